@@ -1,0 +1,143 @@
+"""Settings, from three places: a flag beats the environment, which beats `config.toml`."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import platformdirs
+
+from . import openclaw
+from .errors import SettingsError
+from .store.decoding import decode
+
+NAMES = ("workspace", "extra_dirs", "project", "cache", "models")
+_OTHER_WORKSPACE_VARIABLES = ("RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+
+
+@dataclass(frozen=True)
+class Settings:
+    workspace: Path
+    workspace_origin: str
+    workspace_is_default: bool
+    extra_dirs: tuple[Path, ...]
+    project: str
+    cache: Path
+    models: str
+    timezone: tzinfo | None
+
+    def now(self) -> datetime:
+        return datetime.now().astimezone(self.timezone)
+
+
+@dataclass(frozen=True)
+class _Value:
+    text: str
+    origin: str
+    base: Path | None = None  # what a relative path is relative to; None for the working directory
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("quoth", appauthor=False)
+
+
+def load(**flags: str | os.PathLike[str] | None) -> Settings:
+    values = _from_file(config_folder() / "config.toml") | _from_environment(os.environ)
+    values |= {name: _Value(os.fspath(value), f"--{name}") for name, value in flags.items() if value}
+    _refuse_unbuilt(os.environ)
+    workspace, origin = _workspace(values.get("workspace"))
+    cache = values.get("cache")
+    return Settings(
+        workspace=workspace,
+        workspace_origin=origin,
+        workspace_is_default="workspace" not in values,
+        extra_dirs=_paths(values.get("extra_dirs")),
+        project=values["project"].text if "project" in values else "",
+        cache=_path(cache) if cache else platformdirs.user_cache_path("quoth", appauthor=False),
+        models=_choice(values.get("models"), "auto", "cached", "off"),
+        timezone=_timezone(workspace),
+    )
+
+
+def _refuse_unbuilt(environ: Mapping[str, str]) -> None:
+    for name, supported in (("QUOTH_LLM", "off"), ("QUOTH_ACCESS", "owner"), ("QUOTH_EMBEDDER", "")):
+        if environ.get(name, "") not in ("", supported):
+            raise SettingsError(f"{name}={environ[name]} is not supported by this version. Unset it.")
+
+
+def _from_environment(environ: Mapping[str, str]) -> dict[str, _Value]:
+    variables = [("workspace", variable) for variable in reversed(_OTHER_WORKSPACE_VARIABLES)]
+    variables += [(name, f"QUOTH_{name.upper()}") for name in NAMES]
+    return {name: _Value(text, var) for name, var in variables if (text := environ.get(var, "").strip())}
+
+
+def _from_file(path: Path) -> dict[str, _Value]:
+    try:
+        table = tomllib.loads(decode(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise SettingsError(f"Cannot read {path}: {error}. Repair or remove that file.") from None
+    if unknown := sorted(set(table) - set(NAMES)):
+        raise SettingsError(f"{path} has unknown settings: {', '.join(unknown)}. Valid: {', '.join(NAMES)}.")
+    texts = {
+        name: os.pathsep.join(map(str, value)) if isinstance(value, list) else str(value).strip()
+        for name, value in table.items()
+    }
+    return {name: _Value(text, f"`{name}` in {path}", path.parent) for name, text in texts.items() if text}
+
+
+def _choice(value: _Value | None, default: str, *others: str) -> str:
+    if value and value.text.lower() not in (default, *others):
+        raise SettingsError(f"{value.origin} is {value.text!r}; use one of: {', '.join((default, *others))}.")
+    return value.text.lower() if value else default
+
+
+def _path(value: _Value) -> Path:
+    if os.name != "nt" and _WINDOWS_PATH.match(value.text):
+        raise SettingsError(
+            f"{value.origin} is {value.text}, a Windows path, and this is not Windows. "
+            "Give the folder as this system names it (under WSL: /mnt/c/…)."
+        )
+    # MCP clients start servers without a shell, so nothing has expanded these yet.
+    path = os.path.expanduser(os.path.expandvars(value.text))
+    return Path(os.path.realpath(os.path.join(value.base or "", path)))
+
+
+def _paths(value: _Value | None) -> tuple[Path, ...]:
+    if value is None:
+        return ()
+    parts = [value.text] if os.name != "nt" and _WINDOWS_PATH.match(value.text) else value.text.split(os.pathsep)
+    paths = (_path(_Value(part.strip(), value.origin, value.base)) for part in parts if part.strip())
+    return tuple(dict.fromkeys(paths))
+
+
+def _workspace(named: _Value | None) -> tuple[Path, str]:
+    if named:
+        return _path(named), named.origin
+    default = Path.home() / ".quoth" / "workspace"
+    if not default.is_dir():
+        theirs = next(iter(openclaw.load(os.environ).workspaces().values()))
+        if theirs.is_dir():
+            return theirs.resolve(), "OpenClaw's workspace"
+    return default.resolve(), "the default"
+
+
+def _timezone(workspace: Path) -> tzinfo | None:
+    """None stands for the host's zone, looked up at each call so that it follows daylight saving."""
+    try:
+        claw = openclaw.load(os.environ)
+        theirs = claw.expand(claw.get("agents", "defaults", "userTimezone")) if claw.agent_of(workspace) else ""
+    except SettingsError:  # another tool's broken config must not stop a workspace that was named
+        theirs = ""
+    for name in filter(None, (theirs, os.environ.get("TZ", "").lstrip(":"))):
+        try:
+            return ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            continue
+    return None

@@ -1,0 +1,1 @@
+"""The files: finding, reading and appending to them, behind the privacy gate."""

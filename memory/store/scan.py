@@ -1,0 +1,136 @@
+"""Walking folders to find the files that may be read, without following a link out of them."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import layout, paths
+
+MAX_FILES = 100_000
+
+# Size and mtime alone miss a save by rename that keeps both.
+Signature = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str  # with its remedy
+    is_failure: bool = False  # a note that should have been searched, as opposed to one never meant to be
+
+
+@dataclass
+class Listing:
+    files: dict[str, Signature] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def signature_of(status: os.stat_result) -> Signature:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+@dataclass
+class Walk:
+    """One pass over a folder. `wants` is asked about each cited path; a folder's ends with a slash."""
+
+    root: Path
+    prefix: str
+    wants: Callable[[str], bool]
+    max_bytes: int
+    listing: Listing
+    large_is_failure: bool = True
+
+    def run(self) -> None:
+        folders = deque([(str(self.root), self.prefix)])
+        linked: deque[tuple[str, str]] = deque()  # walked last, so that a folder keeps its real name
+        seen = set()
+        while folders or linked:
+            folder, cited = (folders or linked).popleft()
+            if folder in seen:
+                continue
+            seen.add(folder)
+            try:
+                with os.scandir(folder) as found:
+                    self._visit(sorted(found, key=_name), cited, folders, linked)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                self._skip(cited, f"cannot be listed ({error.strerror}); check its permissions", True)
+            if len(self.listing.files) >= MAX_FILES:
+                self._skip(cited, f"is past the limit of {MAX_FILES:,} files; move some out", True)
+                return
+
+    def _visit(
+        self,
+        found: list[os.DirEntry[str]],
+        cited_folder: str,
+        folders: deque[tuple[str, str]],
+        linked: deque[tuple[str, str]],
+    ) -> None:
+        files, wants = self.listing.files, self.wants
+        for item in found:
+            cited = cited_folder + item.name
+            try:
+                if item.is_file(follow_symlinks=False):
+                    if wants(cited) and len(files) < MAX_FILES:
+                        self._add(cited, item.stat(follow_symlinks=False))
+                elif item.name.startswith("."):
+                    continue
+                elif item.is_symlink() or _is_junction(item):
+                    self._follow(item.path, cited, linked)
+                elif item.is_dir():
+                    if wants(cited + "/"):
+                        folders.append((item.path, cited + "/"))
+                elif wants(cited):
+                    self._skip(cited, "is not a regular file; remove or rename it")
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                self._skip(cited, f"cannot be read ({error.strerror}); check its permissions", True)
+
+    def _add(self, cited: str, status: os.stat_result) -> None:
+        if status.st_size > self.max_bytes:
+            self._skip(cited, f"is larger than {self.max_bytes >> 20} MB; split it", self.large_is_failure)
+        else:
+            self.listing.files[cited] = signature_of(status)
+
+    def _follow(self, link: str, cited: str, linked: deque[tuple[str, str]]) -> None:
+        target = Path(os.path.realpath(link))
+        is_folder = os.path.isdir(target)
+        if not self.wants(cited + "/" if is_folder else cited):
+            return
+        if problem := link_problem(self.root, cited, target):
+            self._skip(cited, problem)
+        elif not os.path.exists(target):
+            self._skip(cited, "is a link that leads nowhere; repair or remove it")
+        elif is_folder:
+            linked.append((str(target), cited + "/"))
+        elif stat.S_ISREG((status := target.stat()).st_mode):
+            self._add(cited, status)
+
+    def _skip(self, cited: str, reason: str, is_failure: bool = False) -> None:
+        self.listing.skipped.append(Skipped(cited, reason, is_failure))
+
+
+def link_problem(root: Path, cited: str, target: Path) -> str:
+    """Why a path that resolves to `target` may not be used; empty when it may."""
+    if not target.is_relative_to(root):
+        return "is a link out of the workspace; move the notes in, or name their folder in QUOTH_EXTRA_DIRS"
+    inside = target.relative_to(root).as_posix()
+    if inside != "." and (paths.is_hidden(inside) or paths.is_credentials(inside)):
+        return "is a link to a hidden or credential file; remove it"
+    # An agent that may write to the shared folder could otherwise link any private note into it.
+    if f"{cited}/".startswith(layout.SHARED_FOLDER) and not f"{inside}/".startswith(layout.SHARED_FOLDER):
+        return "is a link out of the shared folder; copy the note instead"
+    return ""
+
+
+def _name(item: os.DirEntry[str]) -> str:
+    return item.name
+
+
+def _is_junction(item: os.DirEntry[str]) -> bool:
+    return os.name == "nt" and bool(getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0) == 0xA0000003)
