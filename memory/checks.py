@@ -15,7 +15,9 @@ def choice(field: str, value: str, choices: Iterable[str]) -> str:
 
 def text(field: str, value: str, limit: int, *, required: bool = False) -> str:
     if len(value) > limit:
-        raise InputError(f"`{field}` has {len(value):,} characters; the limit is {limit:,}. Shorten or split it.")
+        raise InputError(
+            f"`{field}` has {len(value):,} characters; the limit is {limit:,}. Shorten or split it."
+        )
     if required and not value.strip():
         raise InputError(f"`{field}` is empty. Give it some text.")
     try:

@@ -14,7 +14,8 @@ MAX_INCLUDE_DEPTH = 10
 MAX_FILE_BYTES = 2_000_000
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 _DOTENV_LINE = re.compile(
-    r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?))(?:[ \t]+#.*)?[ \t\r]*$""", re.M
+    r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?))(?:[ \t]+#.*)?[ \t\r]*$""",
+    re.M,
 )
 
 
@@ -49,12 +50,16 @@ class OpenClaw:
         agents = self.agents() or {"main": {}}
         names = sorted(agents, key=lambda name: (not dig(agents[name], "default"), name != "main"))
         common = self._path(self.get("agents", "defaults", "workspace"))
-        default = common or self._path(self.variables.get("OPENCLAW_WORKSPACE_DIR")) or self.state / "workspace"
+        default = (
+            common or self._path(self.variables.get("OPENCLAW_WORKSPACE_DIR")) or self.state / "workspace"
+        )
         found = {}
         for name in names:
             separate = common / name if common else self.state / f"workspace-{name}"
             uses_default = name == names[0] and (len(names) == 1 or not separate.is_dir())
-            found[name] = self._path(dig(agents[name], "workspace")) or (default if uses_default else separate)
+            found[name] = self._path(dig(agents[name], "workspace")) or (
+                default if uses_default else separate
+            )
         return found
 
     def agent_of(self, workspace: Path) -> str | None:

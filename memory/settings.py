@@ -112,7 +112,9 @@ def _path(value: _Value) -> Path:
 def _paths(value: _Value | None) -> tuple[Path, ...]:
     if value is None:
         return ()
-    parts = [value.text] if os.name != "nt" and _WINDOWS_PATH.match(value.text) else value.text.split(os.pathsep)
+    parts = (
+        [value.text] if os.name != "nt" and _WINDOWS_PATH.match(value.text) else value.text.split(os.pathsep)
+    )
     paths = (_path(_Value(part.strip(), value.origin, value.base)) for part in parts if part.strip())
     return tuple(dict.fromkeys(paths))
 
@@ -132,7 +134,9 @@ def _timezone(workspace: Path) -> tzinfo | None:
     """None stands for the host's zone, looked up at each call so that it follows daylight saving."""
     try:
         claw = openclaw.load(os.environ)
-        theirs = claw.expand(claw.get("agents", "defaults", "userTimezone")) if claw.agent_of(workspace) else ""
+        theirs = (
+            claw.expand(claw.get("agents", "defaults", "userTimezone")) if claw.agent_of(workspace) else ""
+        )
     except SettingsError:  # another tool's broken config must not stop a workspace that was named
         theirs = ""
     for name in filter(None, (theirs, os.environ.get("TZ", "").lstrip(":"))):

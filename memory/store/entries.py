@@ -11,7 +11,19 @@ from .markdown import CONFLICT_MARKER, FENCE, HEADING, RULE, Kind, lookalike_ran
 from .sections import PRIVATE, VISIBILITIES
 
 PREFIXES = {"decision": "DEC", "preference": "PREF", "fact": "FACT", "policy": "POLICY"}
-FIELDS = ("type", "area", "written", "project", "key", "replaces", "by", "retracts", "since", "visibility", "source")
+FIELDS = (
+    "type",
+    "area",
+    "written",
+    "project",
+    "key",
+    "replaces",
+    "by",
+    "retracts",
+    "since",
+    "visibility",
+    "source",
+)
 ID = re.compile(r"\b(DEC|PREF|FACT|POLICY)-(\d{4})-(\d\d?)-(\d\d?)-(\d{1,9})\b", re.I | re.A)
 _TYPES = {prefix: name for name, prefix in PREFIXES.items()}
 _END = re.compile(r"\s*<!--\s*end(?:\s+(\w+))?\s*-->\s*$", re.I)
@@ -84,7 +96,9 @@ def looks_like_structure(line: str) -> bool:
     """Whether a body line needs a leading backslash. One that already has it needs one more."""
     line = line.lstrip("\\")
     patterns = (_FIELD, _LABEL, FENCE, RULE, CONFLICT_MARKER)
-    return bool(lookalike_rank(line)) or line.lstrip().startswith("<!--") or any(p.match(line) for p in patterns)
+    return (
+        bool(lookalike_rank(line)) or line.lstrip().startswith("<!--") or any(p.match(line) for p in patterns)
+    )
 
 
 def read_entries(path: str, lines: Sequence[str], kinds: Sequence[Kind]) -> tuple[list[Entry], list[Flaw]]:
@@ -165,14 +179,18 @@ def _split(region: list[tuple[int, str]], kinds: Sequence[Kind]) -> tuple[list[_
 
 def _pair(heads: list[_Head], bodies: list[_Body]) -> Iterator[tuple[_Head, _Body]]:
     *ended, rest = bodies
-    if not ended or (len(heads) > len(ended) and heads[-1].line < ended[-1].end_line and heads[-1].line == heads[-2].line):
+    if not ended or (
+        len(heads) > len(ended) and heads[-1].line < ended[-1].end_line and heads[-1].line == heads[-2].line
+    ):
         ended.append(rest)
     spare = len(heads) - len(ended)
     yield from ((head, _Body()) for head in heads[: max(spare, 0)])
     heads = heads[max(spare, 0) :] + [heads[-1]] * -spare
     for head, body, next_body in zip(heads, ended, [*ended[1:], None], strict=True):
         if next_body and next_body.lines and not _LABEL.match(next_body.lines[0][1]) and len(ended) == 2:
-            head.fields = {k: v for k, v in heads[-1].fields.items() if k in _FIELDS_A_MERGE_SHARES} | head.fields
+            head.fields = {
+                k: v for k, v in heads[-1].fields.items() if k in _FIELDS_A_MERGE_SHARES
+            } | head.fields
         yield head, body
 
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from ..results import Logged
 from . import layout
-from .append import append, write_lock
+from .append import Appended, append, write_lock
 from .markdown import CONFLICT_MARKER, FENCE, RULE, Kind, lookalike_rank, scan
 from .notes import Note
 from .sections import ANY_TAG, PRIVATE
@@ -30,7 +29,7 @@ class LogDraft:
     untrusted: bool = False
 
 
-def write_log(workspace: Workspace, draft: LogDraft, now: datetime) -> Logged:
+def write_log(workspace: Workspace, draft: LogDraft, now: datetime) -> Appended:
     day = draft.day or now.date()
     with write_lock(workspace):
         note = workspace.read(layout.log_path(day))
@@ -39,9 +38,9 @@ def write_log(workspace: Workspace, draft: LogDraft, now: datetime) -> Logged:
             notes.append(workspace.read(layout.log_path(day - timedelta(1))))
         for recent in notes:
             if line := _find_repeat(workspace, recent, draft, now):
-                return Logged(recent.path, line, created=False, visibility=draft.visibility)
+                return Appended(recent.path, line, created=False)
         line = append(workspace, note, "\n".join(_render(note, draft, now)), title=day.isoformat())
-    return Logged(note.path, line, created=True, visibility=draft.visibility)
+    return Appended(note.path, line, created=True)
 
 
 def escape_log_text(text: str, *, shared: bool) -> list[str]:
@@ -54,7 +53,12 @@ def escape_log_text(text: str, *, shared: bool) -> list[str]:
         is_code = kind is Kind.CODE and not outline.closer
         if is_code and not shared and not original.startswith("##"):
             escaped.append(original)
-        elif lookalike_rank(line) or RULE.match(line) or CONFLICT_MARKER.match(line) or (outline.closer and FENCE.match(line)):
+        elif (
+            lookalike_rank(line)
+            or RULE.match(line)
+            or CONFLICT_MARKER.match(line)
+            or (outline.closer and FENCE.match(line))
+        ):
             escaped.append(f"\\{line}")
         else:
             escaped.append(line)

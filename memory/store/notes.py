@@ -44,7 +44,12 @@ def parse_note(path: str, data: bytes, category: Category | None = None) -> Note
     front_matter = read_front_matter(lines) if is_markdown else FrontMatter()
     is_shared = category is not Category.WORKSPACE and path.startswith(layout.SHARED_FOLDER)
     outline = (
-        scan(lines, unmasked=unmasked, front_matter_lines=front_matter.line_count, visibility=PUBLIC if is_shared else PRIVATE)
+        scan(
+            lines,
+            unmasked=unmasked,
+            front_matter_lines=front_matter.line_count,
+            visibility=PUBLIC if is_shared else PRIVATE,
+        )
         if is_markdown
         else _plain_outline(lines)
     )

@@ -13,7 +13,17 @@ _CREDENTIALS = re.compile(
     re.I,
 )
 _DEPENDENCY_FOLDERS = frozenset(
-    ["node_modules", "bower_components", "vendor", "venv", "site-packages", "__pycache__", "Pods", "dist", "target"]
+    [
+        "node_modules",
+        "bower_components",
+        "vendor",
+        "venv",
+        "site-packages",
+        "__pycache__",
+        "Pods",
+        "dist",
+        "target",
+    ]
 )
 _GENERATED_OR_BINARY = re.compile(
     r"(?:[.-]lock(?:\.json|\.yaml)?|\.min\.(?:js|css)|\.(?:map|png|jpe?g|gif|webp|ico|pdf|zip|gz|tgz|xz|zst|7z|tar"

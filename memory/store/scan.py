@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pathlib import Path
 from . import layout, paths
 
 MAX_FILES = 100_000
+_COARSEST_CLOCK_NS = 2_000_000_000  # FAT's
 
 # Size and mtime alone miss a save by rename that keeps both.
 Signature = tuple[int, int, int, int]
@@ -30,6 +32,12 @@ class Listing:
 
 def signature_of(status: os.stat_result) -> Signature:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def is_settled(signature: Signature) -> bool:
+    """A file that changed a moment ago can change again and keep its signature. Ask before reading it."""
+    now = time.time_ns()
+    return all(abs(now - changed) > _COARSEST_CLOCK_NS for changed in signature[1:3])
 
 
 @dataclass
@@ -133,4 +141,6 @@ def _name(item: os.DirEntry[str]) -> str:
 
 
 def _is_junction(item: os.DirEntry[str]) -> bool:
-    return os.name == "nt" and bool(getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0) == 0xA0000003)
+    return os.name == "nt" and bool(
+        getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0) == 0xA0000003
+    )

@@ -1,0 +1,163 @@
+"""A workspace's indexes and ledger, opened together and checked against the files on every call."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import TypeVar
+
+from ..store.access import OWNER
+from ..store.decoding import is_binary
+from ..store.layout import Category, Zone
+from ..store.ledger import Ledger, Record
+from ..store.notes import parse_note
+from ..store.scan import Listing
+from . import passages
+from .catalogue import DamagedError
+from .index import VERSION, Errand, Index, Progress
+from .passages import Passage
+from .periods import Span
+from .selection import Selection
+from .view import View
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How long a call may spend on bringing the index up to date."""
+
+    seconds: float = 20.0  # clients give up on a call after 60
+    patience: float = 5.0
+    progress: Progress | None = None
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Everything that one call may read. Valid only inside `Library.consult`."""
+
+    views: Sequence[View]
+    record: Record
+    access: str
+    failures: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(view.size for view in self.views)
+
+    def frequency(self, term: str) -> int:
+        return sum(view.frequency(term) for view in self.views)
+
+    def search(self, weights: Mapping[str, float], selection: Selection, limit: int) -> list[Passage]:
+        # Scores of two indexes cannot be compared, so their hits take turns.
+        hits = zip_longest(*(view.search(weights, selection, limit) for view in self.views))
+        return list(filter(None, chain.from_iterable(hits)))
+
+    def at(self, path: str, first: int, last: int) -> list[Passage]:
+        return [passage for view in self.views for passage in view.at(path, first, last)]
+
+    def days(self, span: Span) -> list[date]:
+        return sorted({day for view in self.views for day in view.days(span)})
+
+    def on_day(self, day: date, limit: int) -> list[Passage]:
+        return [passage for view in self.views for passage in view.on_day(day, limit)]
+
+    def paths(self) -> list[str]:
+        return sorted({path for view in self.views for path in view.paths()})
+
+
+def cache_folder(cache: Path, workspace: Path) -> Path:
+    """Holds all that is cached about one workspace."""
+    name = re.sub(r"[^A-Za-z0-9]+", "-", workspace.name)[:24].strip("-")
+    return cache / f"{name or 'workspace'}-{_short_digest(str(workspace))}"
+
+
+class Library:
+    def __init__(self, ledger: Ledger, cache: Path, access: str) -> None:
+        self.ledger, self.workspace, self.access = ledger, ledger.workspace, access
+        self.folder = cache_folder(cache, self.workspace.root)
+        variant = _short_digest(repr((VERSION, list(self.workspace.extras.items()))))
+        read = self.workspace.read_bytes
+        self._memory = Index(self.folder / f"{access}-{variant}", read, self._split_note)
+        self._project = Index(self.folder / f"project-{variant}", read, self._split_project_file)
+
+    def consult(self, zones: frozenset[Zone], day: date, pace: Pace, action: Callable[[Shelf], T]) -> T:
+        """Run `action` over the files as they are now. It runs again if the index turns out to be damaged."""
+        work = self._errands(zones, pace)
+        record = self.ledger.read(day, work[0][1].listing)
+        for _ in range(2):
+            for index, errand in work:
+                index.refresh(errand)
+            try:
+                return self._run(work, record, action, from_files=False)
+            except DamagedError as error:
+                for index, errand in work:
+                    index.discard(errand, error)
+            except OSError:  # the cache's disk failed in the middle of a read
+                break
+        return self._run(work, record, action, from_files=True)
+
+    def update(self, zones: frozenset[Zone], pace: Pace) -> list[Errand]:
+        """Index ahead of any question."""
+        work = self._errands(zones, pace)
+        for index, errand in work:
+            if not index.refresh(errand, thorough=True):
+                errand.unsearched = len(errand.listing.files) - len(errand.checked) or 1
+        return [errand for _, errand in work]
+
+    def _errands(self, zones: frozenset[Zone], pace: Pace) -> list[tuple[Index, Errand]]:
+        listings: list[tuple[Index, Listing]] = [(self._memory, self.workspace.memory_files())]
+        if Zone.WORKSPACE in zones and self.access == OWNER:
+            listings.append((self._project, self.workspace.project_files(listings[0][1])))
+        deadline = time.monotonic() + pace.seconds
+        return [
+            (index, Errand(listing, deadline, pace.patience, pace.progress)) for index, listing in listings
+        ]
+
+    def _run(
+        self,
+        work: list[tuple[Index, Errand]],
+        record: Record,
+        action: Callable[[Shelf], T],
+        *,
+        from_files: bool,
+    ) -> T:
+        with ExitStack() as stack:
+            views = [stack.enter_context(index.view(errand, from_files=from_files)) for index, errand in work]
+            failures = [*record.failures, *(failure for _, errand in work for failure in failures_of(errand))]
+            if failures and self.access != OWNER:  # a file's name, or a count, would tell of private notes
+                failures = [
+                    "Some of the memory could not be searched. Try again, or ask its owner to run `quoth doctor`."
+                ]
+            return action(Shelf(views, record, self.access, tuple(dict.fromkeys(failures))))
+
+    def _split_note(self, path: str, data: bytes) -> list[Passage]:
+        return passages.split(parse_note(path, data), self.access)
+
+    def _split_project_file(self, path: str, data: bytes) -> list[Passage]:
+        return (
+            [] if is_binary(data) else passages.split(parse_note(path, data, Category.WORKSPACE), self.access)
+        )
+
+
+def failures_of(errand: Errand) -> list[str]:
+    failures = [f"{item.path} {item.reason}." for item in errand.listing.skipped if item.is_failure]
+    if errand.unsearched:
+        cause = (
+            f"{errand.trouble}; free some space or set QUOTH_CACHE"
+            if errand.trouble
+            else "ask again soon, or run `quoth index`"
+        )
+        failures.insert(
+            0, f"{errand.unsearched:,} of {len(errand.listing.files):,} files are not indexed yet: {cause}."
+        )
+    return [*failures, *errand.failures.values()]
+
+
+def _short_digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
