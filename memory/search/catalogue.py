@@ -102,6 +102,10 @@ class Catalogue:
         where = "where path = ? and position between ? and ? order by position"
         return list(self._passages(where, path, first, last).values())
 
+    def holding(self, path: str, line: int) -> list[Passage]:
+        where = "where path = ? and first_line <= ? order by position desc limit 1"
+        return list(self._passages(where, path, line).values())
+
     def on_day(self, day: int, limit: int) -> list[Passage]:
         return list(self._passages("where day = ? order by position, path limit ?", day, limit).values())
 

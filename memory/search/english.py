@@ -24,6 +24,12 @@ know likely list memory mention note overview recall recap recent recently remem
 summarize summarise summary talk tell thing think type
 """
 
+# With a period and nothing else, these ask for an overview: "what did we work on last week".
+ACTIVITY = """
+accomplish achieve activity catch change entry event fact finish get go highlight learn log new policy
+preference progress report review stuff update work write make
+"""
+
 FIRST_PERSON = "i im ive my me mine we our weve us eu meu minha 我"
 SECOND_PERSON = "you your youre youve voce 你"
 TIME_WORDS = """

@@ -5,6 +5,7 @@ with the files as they are now, and reads what differs into memory.
 """
 
 import logging
+import os
 import shutil
 import time
 import zlib
@@ -104,7 +105,7 @@ class Index:
         self, stack: ExitStack, errand: Errand, from_files: bool
     ) -> tuple[Catalogue, KeywordReader | None]:
         give_up = time.monotonic() + errand.patience
-        while not from_files and self._file.is_file() and time.monotonic() < give_up:
+        while not from_files and self._exists() and time.monotonic() < give_up:
             with suppress(OSError), ExitStack() as attempt:
                 catalogue = attempt.enter_context(connect(self._file, VERSION, wait=errand.patience))
                 description = catalogue.state.keywords
@@ -122,6 +123,10 @@ class Index:
             time.sleep(0.02)
         return stack.enter_context(connect(None, VERSION, wait=0)), None
 
+    def _exists(self) -> bool:
+        """The file is empty until its first commit."""
+        return os.path.isfile(self._file) and os.path.getsize(self._file) > 0
+
     def _refresh(self, errand: Errand, max_loose: int) -> bool:
         total = 0
         while True:
@@ -138,7 +143,7 @@ class Index:
                         self._step(catalogue, errand, max_loose)
 
     def _survey(self, errand: Errand, max_loose: int) -> tuple[list[str], bool]:
-        if not self._file.is_file() or not self._file.stat().st_size:
+        if not self._exists():
             if self._file.is_dir():
                 raise DamagedError("a folder stands in the catalogue's place")
             return list(errand.listing.files), bool(errand.listing.files)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
@@ -60,6 +60,10 @@ class Shelf:
 
     def at(self, path: str, first: int, last: int) -> list[Passage]:
         return [passage for view in self.views for passage in view.at(path, first, last)]
+
+    def holding(self, path: str, lines: Collection[int]) -> list[Passage]:
+        found = (passage for view in self.views for line in lines for passage in view.holding(path, line))
+        return list({passage.position: passage for passage in found}.values())
 
     def days(self, span: Span) -> list[date]:
         return sorted({day for view in self.views for day in view.days(span)})

@@ -85,6 +85,12 @@ class View:
             return self._reread.get(path, ())[max(first, 0) : last + 1]
         return self._catalogue.at(path, first, last)
 
+    def holding(self, path: str, line: int) -> Sequence[Passage]:
+        """The last passage that starts at or before a line, if there is one."""
+        if path in self._outdated:
+            return [passage for passage in self._reread.get(path, ()) if passage.first_line <= line][-1:]
+        return self._catalogue.holding(path, line)
+
     def days(self, span: Span) -> set[date]:
         """The days that may have passages."""
         days = set(map(date.fromordinal, self._catalogue.days(span.first.toordinal(), span.last.toordinal())))

@@ -1,0 +1,116 @@
+"""The loop's last stage with no LLM: findings become a reply that says how far to trust it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from ..results import Block, Outcome, Reply
+from . import reply
+from .evidence import Evidence
+from .findings import Coverage, Findings, Request
+from .packing import Packer, score
+from .tokens import Count
+
+WEAK_BELOW = 0.5
+_WEAK_TOKENS = 1000  # a doubtful reply gets no more, whatever the budget
+_COVERAGE_TOKENS = 90
+_HIT_REACH = 2  # lines on either side that a search hit may take in
+_HIT_NEIGHBOUR_WORTH = 0.1  # of the hit's own
+_UNLIMITED = 10**9
+
+
+def recall_reply(findings: Findings, request: Request, count: Count) -> Reply:
+    outcome, above = opening(findings, request, count)
+    room = request.max_tokens - (count("\n".join(above) + "\n\n") if above else 0)
+    room = min(room, _WEAK_TOKENS) if outcome == "weak" else room
+    characters = reply.MAX_CHARACTERS - sum(map(len, above)) - 500
+    coverage = findings.coverage if findings.evidence else None
+    explains = coverage is not None and room > 2 * _COVERAGE_TOKENS
+    packer = Packer(count, room - explains * _COVERAGE_TOKENS, characters, findings.worths, request.max_files)
+    if coverage:
+        shown = [line for line in findings.evidence if packer.add([line])]
+        shown = shown or [line for line in findings.evidence[:1] if packer.squeeze(line)]
+        blocks = packer.blocks_by_day()
+        above += [covered(coverage, shown, len(findings.evidence))] if explains else []
+    else:
+        packer.fill(findings.evidence, findings.wholes)
+        blocks = packer.blocks(findings.confidence)
+    if findings.evidence and not blocks and outcome == "found":
+        outcome, above = "partial", ["Partial: the best line does not fit. Raise `max_tokens`."]
+    text = reply.render(above, blocks)
+    summary = f"synthesis: {sum(len(block.quotes) for block in blocks)} lines in {count(text)} of {request.max_tokens} tokens"
+    return Reply(text, outcome, tuple(blocks), trace=(*findings.trace, summary))
+
+
+def search_reply(findings: Findings, request: Request, limit: int) -> Reply:
+    """Each hit is a line with its likely neighbours, or an entry."""
+    outcome, above = opening(findings, replace(request, max_tokens=_UNLIMITED), len)
+    confidence = findings.confidence
+    seen = Packer(len, _UNLIMITED, _UNLIMITED, findings.worths)
+    hits: list[Block] = []
+    for evidence in (item for line in findings.evidence for item in (line.current, line) if item):
+        alone = replace(evidence, current=None)
+        if len(hits) < limit and not seen.holds(alone) and seen.add([alone]):
+            near = [replace(line, current=None) for line in findings.evidence if _is_beside(line, evidence)]
+            hit = Packer(len, _UNLIMITED, _UNLIMITED, findings.worths)
+            hit.add([alone, *(line for line in near if not seen.holds(line) and seen.add([line]))], 600, once=False)
+            hits.append(_as_hit(hit.blocks()[0], score(evidence.worth, confidence)))
+    listed = reply.listing(hits, above, more="Lower `limit` or narrow the query.")
+    return replace(listed, outcome=outcome, trace=tuple(findings.trace))
+
+
+def opening(findings: Findings, request: Request, count: Count) -> tuple[Outcome, list[str]]:
+    """The lines above the blocks. They never take more than half of a small budget."""
+    outcome: Outcome = "found"
+    first = ""
+    if findings.failures:
+        outcome, first = "partial", reply.partial(findings.failures)
+    elif not findings.evidence:
+        outcome, first = "none", _nothing_found(findings, request)
+    elif findings.confidence < WEAK_BELOW:
+        outcome, first = "weak", _weak_match(findings)
+    allowed = request.max_tokens // 2 if findings.evidence else request.max_tokens - 12
+    while count(first) > allowed and len(first) > 16:
+        first = reply.label(first, len(first) * 4 // 5)
+    as_of = f"As of {request.selection.until}." if request.selection.until else ""
+    return outcome, list(filter(None, (first, as_of)))
+
+
+def covered(coverage: Coverage, shown: Sequence[Evidence], line_count: int) -> str:
+    seen = {line.source.day for line in shown}
+    left_out: list[date] = [day for day in coverage.days if day not in seen]
+    text = f"Overview of {coverage.span}: {len(coverage.days)} {'day has' if len(coverage.days) == 1 else 'days have'} notes."
+    if left_out:
+        examples = ", ".join(map(str, left_out[:3])) + (", …" if len(left_out) > 3 else "")
+        text += f" Left out: {len(left_out)} of them ({examples})."
+    if left_out or len(shown) < line_count:
+        text += " For more, ask about fewer days or raise `max_tokens`."
+    return text
+
+
+def _nothing_found(findings: Findings, request: Request) -> str:
+    selection = request.selection
+    where = f"No memory found in scope {request.scope}"
+    where += f", project {reply.label(selection.project)}" if selection.project else ""
+    where += f", collection {selection.visibility}" if selection.visibility else ""
+    where += f" for {findings.coverage.span}" if findings.coverage else ""
+    wider = {"identity": ", or `recall`", "all": ""}.get(request.scope, ", or `recall_deep` for project files")
+    return f"{where}. Try {'another period' if findings.coverage else 'other words or another language'}{wider}; else ask the user."
+
+
+def _weak_match(findings: Findings) -> str:
+    if not findings.missing:
+        return "Weak match: no note has the question's words together. The nearest lines:"
+    words = ", ".join(f'"{reply.label(word, 30)}"' for word in findings.missing[:5])
+    return f"Weak match: memory does not hold {words}. The nearest lines:"
+
+
+def _is_beside(line: Evidence, hit: Evidence) -> bool:
+    is_close = 0 < abs(line.quotes[0].line - hit.quotes[0].line) <= _HIT_REACH
+    is_alike = line.source == hit.source and line.heading == hit.heading
+    return is_close and is_alike and line.worth >= hit.worth * _HIT_NEIGHBOUR_WORTH
+
+
+def _as_hit(block: Block, hit_score: float | None) -> Block:
+    labels = (*block.labels, f"lines {block.from_line}-{block.to_line}", f"score {hit_score:.2f}")
+    return replace(block, labels=labels, score=hit_score)

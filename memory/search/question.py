@@ -1,0 +1,113 @@
+"""Reading a question: the words that matter, the period it names and the kind of answer it wants."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum
+
+from . import english
+from .dates import Readings, find_periods
+from .terms import is_unspaced, stem, word_terms, words_of
+
+MAX_WORDS = 64
+
+_FILLER = frozenset(english.FILLER.split())
+_FRAMING = frozenset(map(stem, english.FRAMING.split()))
+# Question words and particles. Cutting them out keeps them from forming pairs with their neighbours.
+_UNSPACED_FILLER = re.compile(
+    "为什么|什么时候|是什么|怎么样|是不是|有没有|什么|怎么|怎样|如何|哪些|哪个|哪里|哪儿|哪天|多少|多久|是否|我们|你们"
+    "|他们|这个|那个|一下|分别|请问|[的了吗呢吧啊呀哪啥我你是把]|ですか|ますか|でしたか|について"
+)
+_UNSPACED_FRAMING = re.compile("总结|回顾|发生|决定|决策|讨论|记录|事情|所有|全部|工作|[做干都有过些事在从]")
+_ASKS_TIME = re.compile(
+    r"^when\b|\b(?:when (?:did|was|is|will|do|does)|how long|(?:what|which) (?:date|day|month|year|time))|什么时候|哪天|多久|\bquando\b",
+    re.I,
+)
+_ASKS_AMOUNT = re.compile(r"\bhow (?:many|much|often|old|big|large|fast)\b|多少|几|\bquant[oa]s?\b", re.I)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|eu|meu|minha)\b|我(?!们)", re.I)
+_ACTIVITY = frozenset(map(stem, english.ACTIVITY.split()))
+
+
+class Role(Enum):
+    SUBJECT = "subject"
+    FRAMING = "framing"  # how the question is put, and the words of its date
+    HINT = "hint"  # from `keywords`
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    terms: tuple[str, ...]
+    role: Role
+    is_name: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    words: tuple[Word, ...]
+    periods: tuple[Readings, ...]
+    asks_time: bool
+    asks_amount: bool
+    is_personal: bool
+    is_only_period: bool  # "what did we do last week"
+
+
+def read_question(text: str, keywords: str, today: date) -> Question:
+    mentions = find_periods(text, today)
+    rest = text
+    for mention in reversed(mentions):
+        rest = f"{rest[: mention.start]} {rest[mention.end :]}"
+    words = list(_words(rest, Role.SUBJECT))
+    is_only_period = bool(mentions) and all(_says_nothing(word) for word in words)
+    words += [word for mention in mentions for word in _words(text[mention.start : mention.end], Role.FRAMING)]
+    if not words:  # "NOT", "don't", "the who"
+        words = [Word(word, tuple(word_terms(word)), Role.SUBJECT) for word in words_of(text)]
+    if all(word.role is Role.FRAMING for word in words) and not mentions:
+        words = [Word(word.text, word.terms, Role.SUBJECT) for word in words]
+    return Question(
+        text=text,
+        words=(*_distinct(words), *_distinct(list(_words(keywords, Role.HINT)))),
+        periods=tuple(mention.readings for mention in mentions),
+        asks_time=bool(_ASKS_TIME.search(text)),
+        asks_amount=bool(_ASKS_AMOUNT.search(text)),
+        is_personal=bool(_FIRST_PERSON.search(text)),
+        is_only_period=is_only_period,
+    )
+
+
+def is_filler(term: str) -> bool:
+    return term in _FILLER_TERMS
+
+
+_FILLER_TERMS = frozenset(map(stem, _FILLER))
+
+
+def _words(text: str, role: Role) -> Iterator[Word]:
+    for position, word in enumerate(words_of(text)):
+        if is_unspaced(word):
+            yield from (Word(run, tuple(word_terms(run)), role) for run in _UNSPACED_FILLER.split(word) if run)
+            continue
+        is_capital = position > 0 and word[0].isupper() and len(word) > 1
+        plain = word.casefold().removesuffix("'s").replace("'", "")
+        if plain in _FILLER and not (is_capital and word.isupper() and not text.isupper()):  # but "US", "IT"
+            continue
+        terms = tuple(word_terms(word))
+        is_framing = role is Role.SUBJECT and terms[0] in _FRAMING and not is_capital
+        yield Word(word, terms, Role.FRAMING if is_framing else role, is_capital)
+
+
+def _says_nothing(word: Word) -> bool:
+    if is_unspaced(word.text):
+        return not _UNSPACED_FRAMING.sub("", word.text)
+    return word.role is Role.FRAMING or word.terms[0] in _ACTIVITY
+
+
+def _distinct(words: list[Word]) -> list[Word]:
+    """Of a very long question, the start and the end: pasted text stands in the middle."""
+    first: dict[tuple[str, ...], Word] = {}
+    for word in words:
+        first.setdefault(word.terms, word)
+    unique = list(first.values())
+    return unique if len(unique) <= MAX_WORDS else unique[: MAX_WORDS // 2] + unique[-MAX_WORDS // 2 :]
