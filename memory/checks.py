@@ -1,7 +1,6 @@
 """Checks on arguments, shared by every operation so that refusals read alike."""
 
 from collections.abc import Iterable
-from datetime import date
 
 from .errors import InputError
 
@@ -15,9 +14,7 @@ def choice(field: str, value: str, choices: Iterable[str]) -> str:
 
 def text(field: str, value: str, limit: int, *, required: bool = False) -> str:
     if len(value) > limit:
-        raise InputError(
-            f"`{field}` has {len(value):,} characters; the limit is {limit:,}. Shorten or split it."
-        )
+        raise InputError(f"`{field}` has {len(value):,} characters; the limit is {limit:,}. Shorten or split it.")
     if required and not value.strip():
         raise InputError(f"`{field}` is empty. Give it some text.")
     try:
@@ -31,13 +28,3 @@ def at_least(field: str, value: int, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InputError(f"`{field}` must be a whole number, {least} or more.")
     return value
-
-
-def day(field: str, value: str) -> date:
-    try:
-        parsed = date.fromisoformat(value.strip())
-    except ValueError:
-        parsed = None
-    if parsed is None or not 1900 <= parsed.year <= 2999:
-        raise InputError(f"`{field}` must be a real date written YYYY-MM-DD, such as 2026-03-09.")
-    return parsed

@@ -50,16 +50,12 @@ class OpenClaw:
         agents = self.agents() or {"main": {}}
         names = sorted(agents, key=lambda name: (not dig(agents[name], "default"), name != "main"))
         common = self._path(self.get("agents", "defaults", "workspace"))
-        default = (
-            common or self._path(self.variables.get("OPENCLAW_WORKSPACE_DIR")) or self.state / "workspace"
-        )
+        default = common or self._path(self.variables.get("OPENCLAW_WORKSPACE_DIR")) or self.state / "workspace"
         found = {}
         for name in names:
             separate = common / name if common else self.state / f"workspace-{name}"
             uses_default = name == names[0] and (len(names) == 1 or not separate.is_dir())
-            found[name] = self._path(dig(agents[name], "workspace")) or (
-                default if uses_default else separate
-            )
+            found[name] = self._path(dig(agents[name], "workspace")) or (default if uses_default else separate)
         return found
 
     def agent_of(self, workspace: Path) -> str | None:
@@ -84,7 +80,7 @@ def load(environ: Mapping[str, str]) -> OpenClaw:
     named = environ.get("OPENCLAW_CONFIG_PATH")
     candidates = [Path(named).expanduser()] if named else [state / "openclaw.json", state / "clawdbot.json"]
     path = next((path for path in candidates if path.is_file()), candidates[0])
-    roots = [path.parent, *filter(None, environ.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep))]
+    roots = [str(path.parent), *filter(None, environ.get("OPENCLAW_INCLUDE_ROOTS", "").split(os.pathsep))]
     config = _read(path, [Path(root).expanduser().resolve() for root in roots], 0) if path.is_file() else {}
     if not isinstance(config, dict):
         raise SettingsError(f"OpenClaw's config {path} is not a JSON5 object. Repair it.")

@@ -50,3 +50,11 @@ class Receipt:
     id: str = ""  # of the entry or record; a log has none
     replaced: tuple[str, ...] = ()
     similar: tuple[str, ...] = ()  # current entries that this one may be meant to replace
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of a piece of upkeep."""
+
+    text: str
+    ok: bool = True  # false when something needs a person's attention

@@ -13,9 +13,10 @@ import platformdirs
 
 from . import openclaw
 from .errors import SettingsError
+from .store.access import ACCESS_LEVELS
 from .store.decoding import decode
 
-NAMES = ("workspace", "extra_dirs", "project", "cache", "models")
+NAMES = ("workspace", "extra_dirs", "project", "cache", "models", "access")
 _OTHER_WORKSPACE_VARIABLES = ("RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
@@ -29,7 +30,16 @@ class Settings:
     project: str
     cache: Path
     models: str
+    access: str
     timezone: tzinfo | None
+
+    def require_workspace(self) -> None:
+        """Only the default workspace may be missing: the first write makes it."""
+        if not os.path.isdir(self.workspace) and (not self.workspace_is_default or os.path.lexists(self.workspace)):
+            raise SettingsError(
+                f"The workspace {self.workspace} (from {self.workspace_origin}) is not a folder. "
+                f'Correct the path, or create it with `quoth init "{self.workspace}"`.'
+            )
 
     def now(self) -> datetime:
         return datetime.now().astimezone(self.timezone)
@@ -47,8 +57,10 @@ def config_folder() -> Path:
 
 
 def load(**flags: str | os.PathLike[str] | None) -> Settings:
+    if unknown := sorted(set(flags) - set(NAMES)):
+        raise SettingsError(f"Unknown settings: {', '.join(unknown)}. Valid: {', '.join(NAMES)}.")
     values = _from_file(config_folder() / "config.toml") | _from_environment(os.environ)
-    values |= {name: _Value(os.fspath(value), f"--{name}") for name, value in flags.items() if value}
+    values |= {name: _Value(os.fspath(value), f"the `{name}` argument") for name, value in flags.items() if value}
     _refuse_unbuilt(os.environ)
     workspace, origin = _workspace(values.get("workspace"))
     cache = values.get("cache")
@@ -60,12 +72,13 @@ def load(**flags: str | os.PathLike[str] | None) -> Settings:
         project=values["project"].text if "project" in values else "",
         cache=_path(cache) if cache else platformdirs.user_cache_path("quoth", appauthor=False),
         models=_choice(values.get("models"), "auto", "cached", "off"),
+        access=_choice(values.get("access"), *ACCESS_LEVELS),
         timezone=_timezone(workspace),
     )
 
 
 def _refuse_unbuilt(environ: Mapping[str, str]) -> None:
-    for name, supported in (("QUOTH_LLM", "off"), ("QUOTH_ACCESS", "owner"), ("QUOTH_EMBEDDER", "")):
+    for name, supported in (("QUOTH_LLM", "off"), ("QUOTH_EMBEDDER", "")):
         if environ.get(name, "") not in ("", supported):
             raise SettingsError(f"{name}={environ[name]} is not supported by this version. Unset it.")
 
@@ -112,9 +125,7 @@ def _path(value: _Value) -> Path:
 def _paths(value: _Value | None) -> tuple[Path, ...]:
     if value is None:
         return ()
-    parts = (
-        [value.text] if os.name != "nt" and _WINDOWS_PATH.match(value.text) else value.text.split(os.pathsep)
-    )
+    parts = [value.text] if os.name != "nt" and _WINDOWS_PATH.match(value.text) else value.text.split(os.pathsep)
     paths = (_path(_Value(part.strip(), value.origin, value.base)) for part in parts if part.strip())
     return tuple(dict.fromkeys(paths))
 
@@ -134,9 +145,7 @@ def _timezone(workspace: Path) -> tzinfo | None:
     """None stands for the host's zone, looked up at each call so that it follows daylight saving."""
     try:
         claw = openclaw.load(os.environ)
-        theirs = (
-            claw.expand(claw.get("agents", "defaults", "userTimezone")) if claw.agent_of(workspace) else ""
-        )
+        theirs = claw.expand(claw.get("agents", "defaults", "userTimezone")) if claw.agent_of(workspace) else ""
     except SettingsError:  # another tool's broken config must not stop a workspace that was named
         theirs = ""
     for name in filter(None, (theirs, os.environ.get("TZ", "").lstrip(":"))):

@@ -1,0 +1,1 @@
+"""Every text written for a model, as Markdown files."""

@@ -38,7 +38,9 @@ def recall_reply(findings: Findings, request: Request, count: Count) -> Reply:
     if findings.evidence and not blocks and outcome == "found":
         outcome, above = "partial", ["Partial: the best line does not fit. Raise `max_tokens`."]
     text = reply.render(above, blocks)
-    summary = f"synthesis: {sum(len(block.quotes) for block in blocks)} lines in {count(text)} of {request.max_tokens} tokens"
+    summary = (
+        f"synthesis: {sum(len(block.quotes) for block in blocks)} lines in {count(text)} of {request.max_tokens} tokens"
+    )
     return Reply(text, outcome, tuple(blocks), trace=(*findings.trace, summary))
 
 
@@ -53,7 +55,11 @@ def search_reply(findings: Findings, request: Request, limit: int) -> Reply:
         if len(hits) < limit and not seen.holds(alone) and seen.add([alone]):
             near = [replace(line, current=None) for line in findings.evidence if _is_beside(line, evidence)]
             hit = Packer(len, _UNLIMITED, _UNLIMITED, findings.worths)
-            hit.add([alone, *(line for line in near if not seen.holds(line) and seen.add([line]))], 600, once=False)
+            hit.add(
+                [alone, *(line for line in near if not seen.holds(line) and seen.add([line]))],
+                600,
+                once=False,
+            )
             hits.append(_as_hit(hit.blocks()[0], score(evidence.worth, confidence)))
     listed = reply.listing(hits, above, more="Lower `limit` or narrow the query.")
     return replace(listed, outcome=outcome, trace=tuple(findings.trace))
@@ -79,7 +85,8 @@ def opening(findings: Findings, request: Request, count: Count) -> tuple[Outcome
 def covered(coverage: Coverage, shown: Sequence[Evidence], line_count: int) -> str:
     seen = {line.source.day for line in shown}
     left_out: list[date] = [day for day in coverage.days if day not in seen]
-    text = f"Overview of {coverage.span}: {len(coverage.days)} {'day has' if len(coverage.days) == 1 else 'days have'} notes."
+    days = "1 day has" if len(coverage.days) == 1 else f"{len(coverage.days)} days have"
+    text = f"Overview of {coverage.span}: {days} notes."
     if left_out:
         examples = ", ".join(map(str, left_out[:3])) + (", …" if len(left_out) > 3 else "")
         text += f" Left out: {len(left_out)} of them ({examples})."
@@ -95,7 +102,8 @@ def _nothing_found(findings: Findings, request: Request) -> str:
     where += f", collection {selection.visibility}" if selection.visibility else ""
     where += f" for {findings.coverage.span}" if findings.coverage else ""
     wider = {"identity": ", or `recall`", "all": ""}.get(request.scope, ", or `recall_deep` for project files")
-    return f"{where}. Try {'another period' if findings.coverage else 'other words or another language'}{wider}; else ask the user."
+    other = "another period" if findings.coverage else "other words or another language"
+    return f"{where}. Try {other}{wider}; else ask the user."
 
 
 def _weak_match(findings: Findings) -> str:

@@ -111,7 +111,9 @@ class Witness:
             return
         standing, worth = self.history.named(evidence.source.id)[0], evidence.worth * _PREDECESSOR_WORTH
         for old in sorted(standing.predecessors, key=lambda old: old.order)[-2:]:
-            if self.selection.admits_labels(old.entry.project, old.entry.visibility) and (shown := self.entry(old, worth)):
+            if self.selection.admits_labels(old.entry.project, old.entry.visibility) and (
+                shown := self.entry(old, worth)
+            ):
                 yield replace(shown, quotes=shown.quotes[: len(list(filter(None, old.entry.statement.split("\n"))))])
         for fate in self._corrections.replaced_by(standing)[-2:]:
             numbers = {number for number, _ in self._corrections.lines_of(fate)[:3]}

@@ -60,7 +60,9 @@ def _pick(shelf: Shelf, ranking: Ranking, witness: Witness) -> Findings:
     )
 
 
-def _described_files(shelf: Shelf, ranking: Ranking, lines: list[Evidence], witness: Witness) -> Iterator[list[Evidence]]:
+def _described_files(
+    shelf: Shelf, ranking: Ranking, lines: list[Evidence], witness: Witness
+) -> Iterator[list[Evidence]]:
     worths = ranking.weights.worths
     firsts = {line.source.path: line for line in reversed(lines[:10])}
     for line in sorted(firsts.values(), key=lambda line: -line.worth):
@@ -77,5 +79,6 @@ def _explain(ranking: Ranking, findings: Findings) -> Iterator[str]:
     yield "question: terms " + (", ".join(f"{term} {worth:.1f}" for term, worth in worths.items()) or "none in memory")
     yield f"manager: ranked {ranking.line_count:,} lines; confidence {ranking.confidence:.2f}"
     for hit in ranking.hits[:5]:
-        yield f"workers: {hit.passage.path}:{hit.passage.number(hit.index)} worth {hit.worth:.2f}, for its {hit.reasons}"
+        place = f"{hit.passage.path}:{hit.passage.number(hit.index)}"
+        yield f"workers: {place} worth {hit.worth:.2f}, for its {hit.reasons}"
     yield f"workers: picked {len(findings.evidence)} lines, and {len(findings.wholes)} files by their description"

@@ -59,7 +59,10 @@ def memory_index(shelf: Shelf) -> str:
     days = {path: day for path in paths if (day := layout.day_of(path))}
     undated = [path for path in paths if path not in days]
     latest = sorted(days, key=days.__getitem__, reverse=True)[:_INDEX_FILES]
-    lines = {path: [line for p in shelf.at(path, 0, 12) for line in witness.lines(p, 1)] for path in undated[:_INDEX_FILES] + latest}
+    lines = {
+        path: [line for p in shelf.at(path, 0, 12) for line in witness.lines(p, 1)]
+        for path in undated[:_INDEX_FILES] + latest
+    }
     months = Counter(f"{day:%Y-%m}" for day in days.values())
     people = people_in((quoted.text for found in lines.values() for line in found for quoted in line.quotes), 30)
     sections = {

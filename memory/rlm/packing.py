@@ -41,7 +41,9 @@ class _Draft:
 
 
 class Packer:
-    def __init__(self, count: Count, tokens: int, characters: int, worths: Mapping[str, float], max_files: int = 0) -> None:
+    def __init__(
+        self, count: Count, tokens: int, characters: int, worths: Mapping[str, float], max_files: int = 0
+    ) -> None:
         self._count, self._worths, self._max_files = count, worths, max_files
         self.tokens, self._characters = tokens, characters
         self._drafts: dict[Source, _Draft] = {}
@@ -68,7 +70,10 @@ class Packer:
         """Add as much of it as there is room for; of a replaced value, at least its correction."""
         for candidate in filter(None, (evidence, evidence.current)):
             bare = replace(candidate, parent=None, heading=None, title="", quotes=candidate.quotes[:1])
-            attempts = [(candidate, EXCERPT_CHARACTERS), *((bare, size) for size in (EXCERPT_CHARACTERS, 160, 80, 40, 15))]
+            attempts = [
+                (candidate, EXCERPT_CHARACTERS),
+                *((bare, size) for size in (EXCERPT_CHARACTERS, 160, 80, 40, 15)),
+            ]
             if any(self.add([attempt], size) for attempt, size in attempts):
                 return True
         return False
@@ -106,7 +111,9 @@ class Packer:
 
     def blocks_by_day(self) -> list[Block]:
         """The oldest first, after the entries that are current."""
-        drafts = sorted(self._drafts.values(), key=lambda d: (d.source.status != Status.CURRENT, d.source.day or date.min))
+        drafts = sorted(
+            self._drafts.values(), key=lambda d: (d.source.status != Status.CURRENT, d.source.day or date.min)
+        )
         return [draft.build() for draft in drafts]
 
     def _extend(self, changed: dict[Source, _Draft], evidence: Evidence, length: int) -> bool:
@@ -155,5 +162,9 @@ def _copy_key(evidence: Evidence) -> tuple[str, ...]:
     if evidence.passage is None:
         return ()
     text = " ".join(evidence.quotes[0].text.lstrip("-*+ \t").split())
-    context = () if len(text.encode()) >= _SHORTEST_COPY else (evidence.title, evidence.parent.text if evidence.parent else "")
+    context = (
+        ()
+        if len(text.encode()) >= _SHORTEST_COPY
+        else (evidence.title, evidence.parent.text if evidence.parent else "")
+    )
     return (text, evidence.passage.project, evidence.source.status, *context)

@@ -25,7 +25,9 @@ _ENTRY_TYPES = {
 }
 
 
-def overview(shelf: Shelf, question: Question, selection: Selection, witness: Witness) -> tuple[list[Evidence], Coverage]:
+def overview(
+    shelf: Shelf, question: Question, selection: Selection, witness: Witness
+) -> tuple[list[Evidence], Coverage]:
     """Every day's best line comes before any day's second."""
     wanted = {name for name, pattern in _ENTRY_TYPES.items() if pattern.search(question.text)}
     by_day: dict[date, list[Evidence]] = {}

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from ..errors import InputError
 from ..results import Block, Quote, Reply
+from ..search.library import Shelf
 from ..search.selection import Selection
 from ..store import targets
 from ..store.access import OWNER, runs
@@ -43,6 +44,17 @@ def visible_lines(note: Note, record: Record, access: str) -> dict[int, Source]:
             else:
                 del sources[number]
     return dict(sorted(sources.items()))
+
+
+def shared_files(shelf: Shelf) -> list[str]:
+    """The files in which a shared caller can read something now."""
+    witness = Witness.of(shelf, Selection())
+    corrected = {note.path for note in shelf.record.notes} | {fate.anchor.path for fate in shelf.record.corrections.all}
+    return [
+        path
+        for path in shelf.paths()
+        if path not in corrected or any(line for p in shelf.at(path, 0, 10**6) for line in witness.lines(p, 1))
+    ]
 
 
 def whole_text(note: Note, record: Record, access: str) -> str:
@@ -91,7 +103,13 @@ def history_of(name: str, record: Record, access: str, project: str) -> Reply:
         admitted = (s for s in history.statements if witness.selection.admits_labels(s.entry.project, ""))
         named = [standing for standing in admitted if same_name(standing.key, name)]
     heads = dict.fromkeys(s.head for s in sorted(filter(may_read, named), key=lambda s: s.order, reverse=True))
-    blocks = [block for head in heads for s in history.chain(head) if may_read(s) for block in _story(s, record, witness, access)]
+    blocks = [
+        block
+        for head in heads
+        for s in history.chain(head)
+        if may_read(s)
+        for block in _story(s, record, witness, access)
+    ]
     if access == OWNER:
         blocks += [block for s in history.named(name) if not s.entry.statement for block in _lines_story(s, record)]
     if not blocks:
@@ -108,7 +126,7 @@ def entry_block(standing: Standing, witness: Witness, length: int = 2000) -> Blo
 def _visible_or_missing(note: Note, record: Record, access: str) -> dict[int, Source]:
     visible = visible_lines(note, record, access)
     if access != OWNER and not any(note.lines[number - 1].strip() for number in visible):
-        raise missing_file(note.path)
+        raise missing_file()
     return visible
 
 
@@ -116,7 +134,9 @@ def _fitting(note: Note, lines: dict[int, Source]) -> Iterator[tuple[Source, Quo
     room, previous = _ROOM, None
     for number, source in lines.items():
         quoted = excerpt(reply.quote(number, note.lines[number - 1]), {}, _LONGEST_LINE)
-        room -= len(reply.line_of(quoted)) + 1 + (len(reply.header(source.path, source.labels)) + 2) * (source != previous)
+        room -= (
+            len(reply.line_of(quoted)) + 1 + (len(reply.header(source.path, source.labels)) + 2) * (source != previous)
+        )
         if room < 0:
             return
         previous = source

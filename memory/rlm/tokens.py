@@ -16,11 +16,12 @@ _CL100K_PIECES = (
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
     r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
 )
-# Each match is counted as a token. Syllables are short, so that a word no vocabulary holds is not undercounted.
+# Each match is counted as a token. Syllables are short, so that words of any language are not undercounted.
 _ONE_TOKEN = re.compile(
-    r" ?(?:(?:the|and|that|this|with|for|you|was|have|from|are|not|what|about|your)\b|[A-Z]?[aeiou][a-z]{0,2}"
-    r"|[A-Za-z][aeiou][a-z]?|[st]h[aeiou][a-z]?|[A-Za-z]|[!-/:-@\[-`{-~])|\d{1,3}| {2,8}|[\x00-\x7f]"
+    r" ?(?:[A-Z]?[aeiou][a-z]{0,2}|(?:[st]h|[A-Za-z])[aeiou][a-z]?|[A-Za-z]|[!-/:-@\[-`{-~])|\d{1,3}| {2,8}|[\0-\x7f]"
 )
+_ENGLISH = re.compile(r"\b(?:the|and|that|this|with|for|you|was|is|it|to|of|have|from|are|not|we|my)\b")
+_LONG_WORD = re.compile(r"(?<![^ ])[a-z]{4,12}(?![^ .,\n])")
 
 Count = Callable[[str], int]
 _encoders: dict[Path, Count] = {}
@@ -28,8 +29,20 @@ _loading = threading.Lock()
 
 
 def estimate(text: str) -> int:
-    """Errs high. No character can take more tokens than it has bytes."""
-    return len(_ONE_TOKEN.findall(text)) + len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
+    """Errs high, by about half for prose."""
+    return sum(map(_estimate_line, text.splitlines(keepends=True)))
+
+
+def _estimate_line(line: str) -> int:
+    tokens = len(_ONE_TOKEN.findall(line))
+    if _ENGLISH.search(line):  # whose words the vocabulary holds whole
+        tokens -= len(_LONG_WORD.findall(line))
+    if not line.isascii():
+        # No character takes more tokens than it has bytes, and an everyday Chinese one takes about half as many.
+        other = "".join(character for character in line if character > "\x7f")
+        everyday = sum(0xB0 <= lead <= 0xD7 for lead in other.encode("gb2312", "ignore")[::2])
+        tokens += len(other.encode(errors="replace")) - everyday * 4 // 3
+    return tokens
 
 
 def counter(cache: Path) -> Count:

@@ -8,7 +8,7 @@ from .passages import Passage
 from .question import Question
 from .selection import Selection
 
-BY_WORDS = 60
+BY_WORDS = 100
 IN_PERIOD = 25
 ENTRIES = 8
 WITH_NEIGHBOURS = 15
@@ -27,7 +27,9 @@ def gather(shelf: Shelf, question: Question, shares: Mapping[str, float], select
     return with_neighbours(shelf, found, best[:WITH_NEIGHBOURS], selection)
 
 
-def with_neighbours(shelf: Shelf, found: Iterable[Passage], best: Iterable[Passage], selection: Selection) -> list[Passage]:
+def with_neighbours(
+    shelf: Shelf, found: Iterable[Passage], best: Iterable[Passage], selection: Selection
+) -> list[Passage]:
     """In file order. An answer often stands just below the line that has the question's words."""
     places = {(passage.path, passage.position): passage for passage in found}
     for passage in best:

@@ -111,8 +111,7 @@ class Catalogue:
 
     def days(self, first: int, last: int) -> list[int]:
         return [
-            row[0]
-            for row in self._run("select distinct day from passages where day between ? and ?", (first, last))
+            row[0] for row in self._run("select distinct day from passages where day between ? and ?", (first, last))
         ]
 
     def paths(self) -> list[str]:
@@ -151,9 +150,7 @@ class Catalogue:
         gone = [place[:1] for places in old.values() for place in places]
         if gone:
             self._run_many("delete from passages where id = ?", gone)
-            self._run_many(
-                "insert into dropped values (?)", [row for row in gone if row[0] <= self.state.watermark]
-            )
+            self._run_many("insert into dropped values (?)", [row for row in gone if row[0] <= self.state.watermark])
         self._run_many("update passages set position = ?, first_line = ? where id = ?", moved)
         self._run_many("insert into passages values (null, ?, ?, ?, ?, ?, ?)", added)
 
@@ -168,9 +165,7 @@ class Catalogue:
 
     def _passages(self, where: str, *arguments: object) -> dict[int, Passage]:
         passages = {}
-        for passage_id, path, position, first_line, digest, day, body in self._run(
-            f"{_PASSAGE} {where}", arguments
-        ):
+        for passage_id, path, position, first_line, digest, day, body in self._run(f"{_PASSAGE} {where}", arguments):
             is_whole = isinstance(body, bytes) and isinstance(day, int) and 0 <= day < 1 << 31
             if not (is_whole and digest_of(body, day) == digest):
                 raise DamagedError("a passage does not match its digest")

@@ -12,9 +12,22 @@ from datetime import date, timedelta
 from . import periods
 from .periods import Span, months, one_day, unit_around
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _SEASONS |= {"春": 3, "夏": 6, "秋": 9, "冬": 12}
 _DAYS_BACK = {"today": 0, "tonight": 0, "yesterday": 1, "last night": 1, "the day before yesterday": 2}
@@ -53,7 +66,8 @@ _LEAD = re.compile(
     r"\b(?:in|on|from|during|since|until|till|through|before|after|of|for|by|between|around|early|late|mid)[ -]$"
 )
 _PART = re.compile(
-    r"\b(?:(early|mid|late)[ -]|(?:the )?(?:(beginning|start|middle|end)|((?:first|second|third|last) week)) (?:of|in) )$"
+    r"\b(?:(early|mid|late)[ -]"
+    r"|(?:the )?(?:(beginning|start|middle|end)|((?:first|second|third|last) week)) (?:of|in) )$"
 )
 _HAN_PART = re.compile("初|上旬|中旬|底|末|下旬")
 _OPEN_BEFORE = re.compile(r"(?:\b(since|after|before|until|till|up to) (?:the )?|(自从))$")
@@ -81,9 +95,7 @@ def find_periods(text: str, today: date, *, bare: bool = False) -> list[Mention]
         if not mentions or found.start >= mentions[-1].end:
             mentions.append(found)
     narrowed = [_narrow(lowered, mention) for mention in mentions]
-    whole = [
-        m for m in narrowed if not any(o is not m and o.start <= m.start and m.end < o.end for o in narrowed)
-    ]
+    whole = [m for m in narrowed if not any(o is not m and o.start <= m.start and m.end < o.end for o in narrowed)]
     joined = _join_ranges(lowered, whole)
     led = [m for m in joined if bare or not m.needs_lead or _LEAD.search(lowered[: m.start])]
     return [_open_ended(lowered, mention, today) for mention in led]
@@ -105,9 +117,7 @@ def _narrow(text: str, mention: Mention) -> Mention:
         end, part = after.end(), after[0]
     else:
         return mention
-    return Mention(
-        start, end, tuple(periods.part_of(span, _PARTS.get(part, part)) for span in mention.readings)
-    )
+    return Mention(start, end, tuple(periods.part_of(span, _PARTS.get(part, part)) for span in mention.readings))
 
 
 def _join_ranges(text: str, mentions: list[Mention]) -> list[Mention]:
@@ -115,9 +125,7 @@ def _join_ranges(text: str, mentions: list[Mention]) -> list[Mention]:
     for mention in mentions:
         last = joined[-1] if joined else None
         gap = text[last.end : mention.start] if last else ""
-        if last and (
-            _RANGE_WORD.fullmatch(gap) or (gap == " and " and text[: last.start].endswith("between "))
-        ):
+        if last and (_RANGE_WORD.fullmatch(gap) or (gap == " and " and text[: last.start].endswith("between "))):
             if readings := _ranges(last.readings, mention.readings):
                 joined[-1] = Mention(last.start, mention.end, readings)
                 continue
@@ -150,24 +158,14 @@ def _open_ended(text: str, mention: Mention, today: date) -> Mention:
     if word in ("since", "after"):
         first = span.first if word == "since" else span.last + timedelta(1)
         return Mention(start, end, (Span(first, max(first, today)),))
-    return Mention(
-        start, end, (Span(periods.EARLIEST, span.first - timedelta(1) if word == "before" else span.last),)
-    )
+    return Mention(start, end, (Span(periods.EARLIEST, span.first - timedelta(1) if word == "before" else span.last),))
 
 
 def _number(word: str) -> int:
     if word.isdecimal():
         return int(word)
     if word.isascii():
-        return (
-            _COUNTS.index(word) + 1
-            if word in _COUNTS
-            else 2
-            if "couple" in word
-            else 3
-            if "few" in word
-            else 1
-        )
+        return _COUNTS.index(word) + 1 if word in _COUNTS else 2 if "couple" in word else 3 if "few" in word else 1
     tens, ten, ones = word.rpartition("十")
     return (_HAN_DIGITS.get(tens, 1) * 10 if ten else 0) + _HAN_DIGITS.get(ones, 0)
 

@@ -37,9 +37,7 @@ yesterday today tonight tomorrow ago last next since recently week weekend month
 monday tuesday wednesday thursday friday saturday sunday january february march april june july august
 september october november december
 """
-NUMBER_WORDS = (
-    "two three four five six seven eight nine ten eleven twelve twenty thirty hundred thousand twice"
-)
+NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve twenty thirty hundred thousand twice"
 
 # Each group is a base form and then its irregular forms, which no stemmer joins.
 _IRREGULAR = """

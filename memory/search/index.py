@@ -76,9 +76,7 @@ class Index:
             except DamagedError as error:
                 self.discard(errand, error)
             except OSError as error:
-                errand.trouble = (
-                    f"the cache at {self.folder.parent} cannot be written ({error.strerror or error})"
-                )
+                errand.trouble = f"the cache at {self.folder.parent} cannot be written ({error.strerror or error})"
                 log.warning("%s", errand.trouble)
                 break
         return False
@@ -101,9 +99,7 @@ class Index:
                 loose, errand.unsearched = [], len(known.signatures)
             yield View(catalogue, reader, loose, frozenset([*stale, *gone]), self._reread(errand, stale))
 
-    def _open(
-        self, stack: ExitStack, errand: Errand, from_files: bool
-    ) -> tuple[Catalogue, KeywordReader | None]:
+    def _open(self, stack: ExitStack, errand: Errand, from_files: bool) -> tuple[Catalogue, KeywordReader | None]:
         give_up = time.monotonic() + errand.patience
         while not from_files and self._exists() and time.monotonic() < give_up:
             with suppress(OSError), ExitStack() as attempt:
@@ -150,9 +146,7 @@ class Index:
         with connect(self._file, VERSION, wait=errand.patience) as catalogue:
             stale, gone = _differences(errand, self._load(catalogue).known)
             stale = [path for path in stale if path not in errand.failures and path not in errand.checked]
-            lags = catalogue.unindexed() > max_loose or not keywords.is_intact(
-                self.folder, catalogue.state.keywords
-            )
+            lags = catalogue.unindexed() > max_loose or not keywords.is_intact(self.folder, catalogue.state.keywords)
             return stale, bool(stale or gone or lags)
 
     def _step(self, catalogue: Catalogue, errand: Errand, max_loose: int) -> None:
@@ -215,9 +209,7 @@ class Index:
             for passage_id, passage in catalogue.after(catalogue.state.watermark, 2 * _KEYWORD_BATCH).items():
                 same = earlier.get(passage_id)
                 is_same = same and same.passage.digest == passage.digest and same.passage.path == passage.path
-                loose[passage_id] = (
-                    Loose(passage, same.counts, same.length) if same and is_same else Loose.of(passage)
-                )
+                loose[passage_id] = Loose(passage, same.counts, same.length) if same and is_same else Loose.of(passage)
             self._loaded, self._earlier_loose = _Loaded(loaded.generation, loaded.known, loose), loose
         return list(loose.values())
 
@@ -264,9 +256,7 @@ def _differences(errand: Errand, known: KnownFiles) -> tuple[list[str], list[str
     doubtful = known.unsettled - errand.checked
     if files == signatures:
         return list(doubtful), []
-    stale = [
-        path for path, signature in files.items() if signatures.get(path) != signature or path in doubtful
-    ]
+    stale = [path for path, signature in files.items() if signatures.get(path) != signature or path in doubtful]
     return stale, [path for path in signatures if path not in files]
 
 

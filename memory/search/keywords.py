@@ -53,9 +53,7 @@ def describe(folder: Path) -> str:
             files = sorted((item.name, item.stat()) for item in found if not item.name.startswith("."))
     except OSError:
         return ""
-    return "\n".join(
-        [folder.name, *(f"{name} {status.st_size} {status.st_mtime_ns}" for name, status in files)]
-    )
+    return "\n".join([folder.name, *(f"{name} {status.st_size} {status.st_mtime_ns}" for name, status in files)])
 
 
 def is_intact(parent: Path, description: str) -> bool:
@@ -97,9 +95,7 @@ class KeywordReader:
         with _translated():
             return self._searcher.doc_freq("terms", term)
 
-    def search(
-        self, weights: Mapping[str, float], selection: Selection, limit: int
-    ) -> list[tuple[float, int]]:
+    def search(self, weights: Mapping[str, float], selection: Selection, limit: int) -> list[tuple[float, int]]:
         """The best passages' BM25 scores and IDs. A few may lie just outside the selection."""
         terms = [Query.boost_query(_term("terms", term), weight) for term, weight in weights.items()]
         query = _any(terms)
@@ -153,9 +149,7 @@ def _conditions(selection: Selection) -> Iterator[tuple[Occur, Query]]:
     if selection.entries_only:
         required.append(_term("tags", "entry"))
     if selection.within:
-        required.append(
-            _any([_days(span.first.toordinal(), span.last.toordinal()) for span in selection.within])
-        )
+        required.append(_any([_days(span.first.toordinal(), span.last.toordinal()) for span in selection.within]))
     if selection.until:  # a day's slack, for an entry that was written in another time zone
         yield Occur.MustNot, _days(selection.until.toordinal() + 2, date.max.toordinal())
     yield from ((Occur.Must, Query.const_score_query(query, 0.0)) for query in required)

@@ -119,9 +119,7 @@ class Library:
         if Zone.WORKSPACE in zones and self.access == OWNER:
             listings.append((self._project, self.workspace.project_files(listings[0][1])))
         deadline = time.monotonic() + pace.seconds
-        return [
-            (index, Errand(listing, deadline, pace.patience, pace.progress)) for index, listing in listings
-        ]
+        return [(index, Errand(listing, deadline, pace.patience, pace.progress)) for index, listing in listings]
 
     def _run(
         self,
@@ -144,9 +142,7 @@ class Library:
         return passages.split(parse_note(path, data), self.access)
 
     def _split_project_file(self, path: str, data: bytes) -> list[Passage]:
-        return (
-            [] if is_binary(data) else passages.split(parse_note(path, data, Category.WORKSPACE), self.access)
-        )
+        return [] if is_binary(data) else passages.split(parse_note(path, data, Category.WORKSPACE), self.access)
 
 
 def failures_of(errand: Errand) -> list[str]:

@@ -75,9 +75,7 @@ def digest_of(body: bytes, day: int) -> int:
 
 
 def from_body(path: str, position: int, first_line: int, digest: int, day: int, body: bytes) -> Passage:
-    return Passage(
-        path, position, first_line, digest, date.fromordinal(day) if day else None, *json.loads(body)
-    )
+    return Passage(path, position, first_line, digest, date.fromordinal(day) if day else None, *json.loads(body))
 
 
 def day_number(passage: Passage) -> int:
@@ -89,9 +87,7 @@ def split(note: Note, access: str) -> list[Passage]:
     matter = note.front_matter
     about = f"{matter.topic} {matter.description}".strip()[:500] if sees_front_matter(note, access) else ""
     zone = int(layout.zone_of(note.path, note.category))
-    passages = [
-        _passage(note, run, group, about, zone) for run in runs(note, access) for group in _groups(note, run)
-    ]
+    passages = [_passage(note, run, group, about, zone) for run in runs(note, access) for group in _groups(note, run)]
     passages.sort(key=lambda passage: passage.first_line)
     for position, passage in enumerate(passages):
         passage.position = position
@@ -117,9 +113,7 @@ def _groups(note: Note, run: Run) -> Iterator[list[tuple[int, str]]]:
         else:
             group.append((number, text))
             size += len(text)
-    is_bare_date = (
-        len(group) == 1 and kinds[group[0][0] - 1] is Kind.HEADING and not any(map(str.isalpha, group[0][1]))
-    )
+    is_bare_date = len(group) == 1 and kinds[group[0][0] - 1] is Kind.HEADING and not any(map(str.isalpha, group[0][1]))
     if group and not is_bare_date:
         yield group
 

@@ -21,7 +21,8 @@ _UNSPACED_FILLER = re.compile(
 )
 _UNSPACED_FRAMING = re.compile("总结|回顾|发生|决定|决策|讨论|记录|事情|所有|全部|工作|[做干都有过些事在从]")
 _ASKS_TIME = re.compile(
-    r"^when\b|\b(?:when (?:did|was|is|will|do|does)|how long|(?:what|which) (?:date|day|month|year|time))|什么时候|哪天|多久|\bquando\b",
+    r"^when\b|\b(?:when (?:did|was|is|will|do|does)|how long|(?:what|which) (?:date|day|month|year|time))"
+    r"|什么时候|哪天|多久|\bquando\b",
     re.I,
 )
 _ASKS_AMOUNT = re.compile(r"\bhow (?:many|much|often|old|big|large|fast)\b|多少|几|\bquant[oa]s?\b", re.I)

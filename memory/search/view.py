@@ -47,9 +47,7 @@ class View:
         self._catalogue, self._keywords = catalogue, keywords
         self._outdated, self._reread = outdated, reread
         self._fresh = [passage for passages in reread.values() for passage in passages]
-        self._loose = [item for item in loose if item.passage.path not in outdated] + list(
-            map(Loose.of, self._fresh)
-        )
+        self._loose = [item for item in loose if item.passage.path not in outdated] + list(map(Loose.of, self._fresh))
         self._frequencies: dict[str, int] = {}
         self.size = (keywords.size if keywords else 0) + len(self._loose)
 
@@ -104,16 +102,12 @@ class View:
         """Of the files that hold something for this index's caller."""
         return (set(self._catalogue.paths()) - self._outdated) | {passage.path for passage in self._fresh}
 
-    def _search_loose(
-        self, weights: Mapping[str, float], selection: Selection
-    ) -> list[tuple[float, Passage]]:
+    def _search_loose(self, weights: Mapping[str, float], selection: Selection) -> list[tuple[float, Passage]]:
         worth = {term: weight * rarity(self.frequency(term), self.size) for term, weight in weights.items()}
         scored = []
         for item in self._loose:
             counts = [(worth[term], item.counts[term]) for term in worth if term in item.counts]
             if counts and selection.admits(item.passage):
                 damping = 1.2 * (0.25 + 0.75 * item.length / _TYPICAL_TERMS)  # BM25, as tantivy has it
-                scored.append(
-                    (sum(value * 2.2 * count / (count + damping) for value, count in counts), item.passage)
-                )
+                scored.append((sum(value * 2.2 * count / (count + damping) for value, count in counts), item.passage))
         return scored

@@ -17,7 +17,7 @@ CHARACTER_SHARE = 0.25
 @dataclass(frozen=True)
 class Weights:
     shares: dict[str, float]  # of the terms that memory holds, in the question's order
-    rarities: dict[str, float]
+    worths: dict[str, float]  # each share times the term's rarity
     missing: tuple[Word, ...]  # subject words that it does not hold
     held: float  # the share of the question's subject, by worth, that it does hold
 
@@ -41,7 +41,12 @@ def weigh(question: Question, frequency: Callable[[str], int], size: int) -> Wei
     rarities = {term: rarity(frequency(term), size + 1) for term in shares}
     kept = set(sorted(shares, key=lambda term: -shares[term] * rarities[term])[:MAX_TERMS])
     shares = {term: share for term, share in shares.items() if term in kept}
-    return Weights(shares, rarities, tuple(missing), held / total if total else 1.0)
+    return Weights(
+        shares,
+        {term: share * rarities[term] for term, share in shares.items()},
+        tuple(missing),
+        held / total if total else 1.0,
+    )
 
 
 def _shares(word: Word, frequency: Callable[[str], int]) -> Iterator[tuple[str, float]]:

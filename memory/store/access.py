@@ -49,9 +49,7 @@ def _plain_runs(note: Note) -> Iterator[Run]:
             # A torn entry, or text added below a whole one, inherits no more than an entry would.
             lines, visibility = [line for line in lines if line not in in_entries], PRIVATE
             if not note.flaws or not any(flaw.line == section.first_line for flaw in note.flaws):
-                section = replace(
-                    section, headings=tuple(h for h in section.headings if not ID.search(h.title))
-                )
+                section = replace(section, headings=tuple(h for h in section.headings if not ID.search(h.title)))
         elif in_entries:
             lines = [line for line in lines if line not in in_entries]
         if lines:

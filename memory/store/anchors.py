@@ -31,9 +31,7 @@ class Anchor:
             if digest in places:
                 places[digest].append(number)
         # The rarest line says best how far the whole range has moved.
-        present = [
-            (offset, places[digest]) for offset, digest in enumerate(self.hashes) if places.get(digest)
-        ]
+        present = [(offset, places[digest]) for offset, digest in enumerate(self.hashes) if places.get(digest)]
         if not present:
             return set(), set(places)
         offset, numbers = min(present, key=lambda item: len(item[1]))

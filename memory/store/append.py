@@ -87,16 +87,12 @@ def _append_to(descriptor: int, note: Note, block: str, title: str) -> int:
     with open(descriptor, "rb", closefd=False) as file:
         old = file.read()
     text = decode(old)
-    if text.count("\n") + (text[-1:] not in ("", "\n")) != len(
-        note.lines
-    ):  # an editor or a shell got in between
+    if text.count("\n") + (text[-1:] not in ("", "\n")) != len(note.lines):  # an editor or a shell got in between
         note = parse_note(note.path, old)
     lead = _lead(text, note.closers, title)
     data = _encode_like(old, lead + block + "\n")
     if len(old) + len(data) > MAX_NOTE_BYTES:
-        raise StorageError(
-            f"{note.path} is at the limit of {MAX_NOTE_BYTES >> 20} MB. Nothing was stored; split it."
-        )
+        raise StorageError(f"{note.path} is at the limit of {MAX_NOTE_BYTES >> 20} MB. Nothing was stored; split it.")
     end = _write_whole(descriptor, data)
     if end - len(data) != len(old):
         os.lseek(descriptor, 0, os.SEEK_SET)

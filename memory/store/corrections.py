@@ -35,9 +35,7 @@ class Corrections:
         if not self.all:
             return None
         if text.startswith("…") or text.endswith("…"):  # a piece of a very long line
-            here = (
-                fate for fate in self.all if fate.anchor.path == path and line in self._find(fate.anchor)[0]
-            )
+            here = (fate for fate in self.all if fate.anchor.path == path and line in self._find(fate.anchor)[0])
             return next(here, None)
         digest = line_hash(text)
         for fate in self._by_hash.get(digest, ()):

@@ -11,9 +11,7 @@ _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's
 )
 SAMPLE_BYTES = 4096
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
-_LONE_BESIDE_A_LETTER = re.compile(
-    r"(?<=[A-Za-z])[^\x00-\x7f](?![^\x00-\x7f])|(?<![^\x00-\x7f])[^\x00-\x7f][a-z]"
-)
+_LONE_BESIDE_A_LETTER = re.compile(r"(?<=[A-Za-z])[^\x00-\x7f](?![^\x00-\x7f])|(?<![^\x00-\x7f])[^\x00-\x7f][a-z]")
 
 
 def wide_encoding(data: bytes) -> str | None:

@@ -68,9 +68,7 @@ def forget(ledger: Ledger, reference: str, reason: str, now: datetime) -> Writte
             return Written(earlier.name, place, (target,), record)
         if isinstance(target, Standing) and target.status is Status.REPLACED:
             raise targets.no_longer_current("target", target)
-        name, place = _append_record(
-            ledger, record, target, {"retracts": targets.reference_to(target)}, reason, now
-        )
+        name, place = _append_record(ledger, record, target, {"retracts": targets.reference_to(target)}, reason, now)
         return Written(name, place, (target,), ledger.read(now.date()))
 
 
@@ -82,9 +80,7 @@ def wording(statement: str) -> str:
 def _read_whole(ledger: Ledger, now: datetime, *, with_lines: bool) -> Record:
     record = ledger.read(now.date(), ledger.workspace.memory_files() if with_lines else None)
     if record.failures:
-        raise StorageError(
-            f"Nothing was stored, because the entries cannot be read in full: {record.failures[0]}"
-        )
+        raise StorageError(f"Nothing was stored, because the entries cannot be read in full: {record.failures[0]}")
     return record
 
 
@@ -104,19 +100,15 @@ def _same_statement(history: History, draft: EntryDraft, olds: Sequence[Target])
         same_dating = draft.since is not None and standing.entry.since == draft.since
         # A back-dated entry may be history from the moment it is written, and its repeat is still a repeat.
         is_history = standing.status is Status.REPLACED and same_dating and draft.since != history.day
-        if not (
-            standing.status is Status.CURRENT
-            or is_history
-            or (same_dating and standing.status is Status.PENDING)
-        ):
+        if not (standing.status is Status.CURRENT or is_history or (same_dating and standing.status is Status.PENDING)):
             continue
         other_key = draft.key and standing.key and not same_name(draft.key, standing.key)
         if other_key or standing in olds or not same_name(standing.entry.project, draft.project or ""):
             continue
-        if wording(standing.entry.statement) == words and not (is_history and _any_current(olds)):
-            # "MySQL again from January" is news while MySQL is current and something else waits for December.
-            if standing.status is not Status.CURRENT or (draft.since or history.day) <= history.day:
-                return standing
+        # "MySQL again from January" is news even while MySQL is current.
+        is_ahead = standing.status is Status.CURRENT and (draft.since or history.day) > history.day
+        if wording(standing.entry.statement) == words and not (is_ahead or (is_history and _any_current(olds))):
+            return standing
     return None
 
 
@@ -139,11 +131,7 @@ def _is_still_to_replace(old: Target, twin: Standing | None, record: Record) -> 
     successor = fates[0].successor if fates[0] else None
     if twin and successor and successor.head is twin.head:
         return False
-    ending = (
-        f"replaced; the current entry is {successor.head.name}, so name that one"
-        if successor
-        else "forgotten"
-    )
+    ending = f"replaced; the current entry is {successor.head.name}, so name that one" if successor else "forgotten"
     raise InputError(f"`replaces`: {old.anchor.place} was already {ending}.")
 
 
@@ -184,13 +172,9 @@ def _append_entry(
 def _append_record(
     ledger: Ledger, record: Record, target: Target, fields: dict[str, str], reason: str, now: datetime
 ) -> tuple[str, Appended]:
-    type_name, area = (
-        (target.entry.type, target.entry.area) if isinstance(target, Standing) else ("fact", "general")
-    )
+    type_name, area = (target.entry.type, target.entry.area) if isinstance(target, Standing) else ("fact", "general")
     entry_id = entry_format.next_id(type_name, now.date(), record.notes)
-    return entry_id, _append(
-        ledger, record, entry_format.render(entry_id, type_name, area, now, fields, "", reason)
-    )
+    return entry_id, _append(ledger, record, entry_format.render(entry_id, type_name, area, now, fields, "", reason))
 
 
 def _append(ledger: Ledger, record: Record, block: str) -> Appended:

@@ -96,9 +96,7 @@ def looks_like_structure(line: str) -> bool:
     """Whether a body line needs a leading backslash. One that already has it needs one more."""
     line = line.lstrip("\\")
     patterns = (_FIELD, _LABEL, FENCE, RULE, CONFLICT_MARKER)
-    return (
-        bool(lookalike_rank(line)) or line.lstrip().startswith("<!--") or any(p.match(line) for p in patterns)
-    )
+    return bool(lookalike_rank(line)) or line.lstrip().startswith("<!--") or any(p.match(line) for p in patterns)
 
 
 def read_entries(path: str, lines: Sequence[str], kinds: Sequence[Kind]) -> tuple[list[Entry], list[Flaw]]:
@@ -188,9 +186,7 @@ def _pair(heads: list[_Head], bodies: list[_Body]) -> Iterator[tuple[_Head, _Bod
     heads = heads[max(spare, 0) :] + [heads[-1]] * -spare
     for head, body, next_body in zip(heads, ended, [*ended[1:], None], strict=True):
         if next_body and next_body.lines and not _LABEL.match(next_body.lines[0][1]) and len(ended) == 2:
-            head.fields = {
-                k: v for k, v in heads[-1].fields.items() if k in _FIELDS_A_MERGE_SHARES
-            } | head.fields
+            head.fields = {k: v for k, v in heads[-1].fields.items() if k in _FIELDS_A_MERGE_SHARES} | head.fields
         yield head, body
 
 

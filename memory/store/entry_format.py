@@ -43,9 +43,7 @@ def render(
             lines += ["", f"{label}:", *map(_escape, text.split("\n"))]
     block = "\n".join([*lines, f"<!-- end {short_hash(*lines)} -->"])
     read_back = parse_note(layout.ENTRY_FILE, block.encode())
-    if [(entry.statement, entry.reason) for entry in read_back.entries] != [
-        (statement, reason)
-    ] or read_back.closers:
+    if [(entry.statement, entry.reason) for entry in read_back.entries] != [(statement, reason)] or read_back.closers:
         raise InputError(
             "This text would not read back as it was written, because part of it looks like a secret or a "
             "`<private>` tag. Reword it."

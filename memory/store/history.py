@@ -70,11 +70,7 @@ class History:
         """The records that `ID` or `ID~hash` may mean."""
         match = REFERENCE.fullmatch(reference.strip())
         found = self._by_id.get(normal_id(match), []) if match else []
-        return [
-            standing
-            for standing in found
-            if not (match and match[6]) or standing.entry.mark == match[6].lower()
-        ]
+        return [standing for standing in found if not (match and match[6]) or standing.entry.mark == match[6].lower()]
 
     def at(self, path: str, body_line: int) -> Standing | None:
         """The entry whose body starts at a line. A copy leads to the entry that counts."""
@@ -90,17 +86,13 @@ class History:
     def targets(self, record: Standing, references: Iterable[str]) -> Iterator[Standing]:
         for reference in references:
             match = None if "#" in reference else REFERENCE.match(reference)
-            named = [
-                s for s in self.named(match[0] if match else "") if s.entry.statement and s is not record
-            ]
+            named = [s for s in self.named(match[0] if match else "") if s.entry.statement and s is not record]
             if named:
                 yield max(named, key=lambda target: _closeness(record.entry, target.entry))
 
     def _register(self, entries: Iterable[Entry], timezone: tzinfo | None) -> list[Standing]:
         unique: dict[tuple[object, ...], Standing] = {}
-        for entry in sorted(
-            entries, key=lambda entry: entry.path not in (layout.ENTRY_FILE, layout.LONG_TERM_FILE)
-        ):
+        for entry in sorted(entries, key=lambda entry: entry.path not in (layout.ENTRY_FILE, layout.LONG_TERM_FILE)):
             identity = (entry.id, entry.written, entry.statement, entry.reason, entry.retracts, entry.by)
             if identity not in unique:
                 if any(twin.entry.mark == entry.mark for twin in self._by_id[entry.id]):
@@ -122,9 +114,7 @@ class History:
             entry = record.entry
             new = record if entry.statement else next(self.targets(record, [entry.by]), None)
             if new and max(record.day, new.day) <= self.day:
-                yield from (
-                    (old, new, record) for old in self.targets(record, entry.replaces) if old is not new
-                )
+                yield from ((old, new, record) for old in self.targets(record, entry.replaces) if old is not new)
 
     def _apply_replacements(self) -> dict[Standing, list[Standing]]:
         """Returns what each entry explicitly replaces."""

@@ -53,11 +53,7 @@ def holds_entries(path: str) -> bool:
 
 
 def is_identity_file(path: str) -> bool:
-    return (
-        path.lower() in _SOUL_FILES
-        or path.lower() in _MIND_FILES
-        or ("/" not in path and holds_entries(path))
-    )
+    return path.lower() in _SOUL_FILES or path.lower() in _MIND_FILES or ("/" not in path and holds_entries(path))
 
 
 def category_of(path: str) -> Category:

@@ -42,9 +42,7 @@ class Ledger:
     def read(self, day: date, listing: Listing | None = None) -> Record:
         """`listing` holds every memory file. Without it, corrections of plain lines are not looked up."""
         files = listing or self.workspace.entry_files()
-        failures = [
-            f"{s.path} {s.reason}." for s in files.skipped if s.is_failure and layout.holds_entries(s.path)
-        ]
+        failures = [f"{s.path} {s.reason}." for s in files.skipped if s.is_failure and layout.holds_entries(s.path)]
         with self._lock:
             notes = []
             for path in filter(layout.holds_entries, files.files):

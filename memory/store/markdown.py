@@ -60,16 +60,12 @@ def scan(
 ) -> Outline:
     """Outline gated lines. `unmasked` lets a heading inside a private span still end a grant."""
     scanner = _Scanner(lines, [Section(1, (), visibility)])
-    scanner.kinds += [
-        Kind.FRONT if line.strip("-. \t") else Kind.MARKUP for line in lines[:front_matter_lines]
-    ]
+    scanner.kinds += [Kind.FRONT if line.strip("-. \t") else Kind.MARKUP for line in lines[:front_matter_lines]]
     for number, line in enumerate(lines[front_matter_lines:], front_matter_lines + 1):
         scanner.kinds.append(scanner.read(number, line))
         if unmasked and unmasked[number - 1] != line:
             scanner.read_hidden(number, unmasked[number - 1])
-    return Outline(
-        scanner.kinds, scanner.sections, scanner.parents, frozenset(scanner.superseded), scanner.closer
-    )
+    return Outline(scanner.kinds, scanner.sections, scanner.parents, frozenset(scanner.superseded), scanner.closer)
 
 
 @dataclass
@@ -170,9 +166,7 @@ class _Scanner:
         elif number > 1 and self.kinds[number - 2] in (Kind.TEXT, Kind.CODE) and RULE.match(line):
             underline = line.strip()[0]
             if underline in "=-":  # the line above is a setext heading
-                self._open(
-                    section.after_lookalike(number - 1, 1 if underline == "=" else 2, self.lines[number - 2])
-                )
+                self._open(section.after_lookalike(number - 1, 1 if underline == "=" else 2, self.lines[number - 2]))
 
     def _open(self, section: Section) -> None:
         if section is self.sections[-1]:

@@ -6,7 +6,8 @@ DECISION, LESSON, FIX, FIGURE = KINDS = ("decision", "lesson", "fix", "figure")
 
 _MARKS = {
     DECISION: r"decisions?(?: made)?|decided|agreed|decis(?:ão|ões)|决定|决策",
-    LESSON: r"lessons?(?: learn(?:ed|t))?|learn(?:ed|t|ings?)|til|insights?|takeaways?|gotchas?|liç(?:ão|ões)|教训|经验|心得",
+    LESSON: r"lessons?(?: learn(?:ed|t))?|learn(?:ed|t|ings?)|til|insights?|takeaways?|gotchas?"
+    r"|liç(?:ão|ões)|教训|经验|心得",
     FIX: r"fix(?:e[sd])?|solutions?|resolved|root cause|workarounds?|correção|修复|解决方案|根因",
     FIGURE: r"figures?|metrics?|results?|measured|benchmarks?|数据|指标",
 }
@@ -14,17 +15,20 @@ _WORDINGS = {
     DECISION: r"\b(?:decided|agreed (?:to|on|that)|settled on|(?:we|i) (?:chose|picked|will use)|going with|went with"
     r"|switched (?:from|to)|from now on|decidi(?:mos|u)?)\b|决定|改用|选定",
     LESSON: r"\b(?:learn(?:ed|t) that|turn(?:s|ed) out|note to self|never again|next time,)|教训",
-    FIX: r"\b(?:fixed|resolved (?:by|the)|solved (?:by|the)|root cause (?:was|is)|the fix (?:was|is)|corrigi(?:do|mos)?)\b"
-    r"|修复了|解决了",
+    FIX: r"\b(?:fixed|resolved (?:by|the)|solved (?:by|the)|root cause (?:was|is)|the fix (?:was|is)"
+    r"|corrigi(?:do|mos)?)\b|修复了|解决了",
     FIGURE: r"\d ?(?:%|ms|s|[kmg]b)? ?(?:→|->) ?[$€£]?\d|\b(?:rose|fell|dropped|grew|went|down|up) from [$€£]?\d"
     r"|\b(?:measured|p50|p95|p99|costs?|budget|total|revenue)\b[^\n]{0,40}?(?:[$€£]\d|\d ?(?:%|ms\b|k\b|[mg]b\b))",
 }
 _LABELS = {
-    kind: re.compile(rf"[\W\d_]{{0,12}}(?:key |关键)?(?:{words})[*_\s]{{0,4}}[:：\]]", re.I) for kind, words in _MARKS.items()
+    kind: re.compile(rf"[\W\d_]{{0,12}}(?:key |关键)?(?:{words})[*_\s]{{0,4}}[:：\]]", re.I)
+    for kind, words in _MARKS.items()
 }
 _TITLES = {kind: re.compile(rf"[\W\d_]{{0,12}}(?:key |关键)?(?:{words})\W*", re.I) for kind, words in _MARKS.items()}
 _PHRASES = {kind: re.compile(words, re.I) for kind, words in _WORDINGS.items()}
-_UNSETTLED = re.compile(r"\[ \]|[?？]\W*$|\b(?:not|n't|never|to be)(?: yet| been)? (?:decided|agreed|fixed)\b|\btodo\b", re.I)
+_UNSETTLED = re.compile(
+    r"\[ \]|[?？]\W*$|\b(?:not|n't|never|to be)(?: yet| been)? (?:decided|agreed|fixed)\b|\btodo\b", re.I
+)
 
 
 def kind_of(line: str, title: str) -> str:

@@ -141,6 +141,4 @@ def _name(item: os.DirEntry[str]) -> str:
 
 
 def _is_junction(item: os.DirEntry[str]) -> bool:
-    return os.name == "nt" and bool(
-        getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0) == 0xA0000003
-    )
+    return os.name == "nt" and bool(getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0) == 0xA0000003)

@@ -40,10 +40,7 @@ _WORDS = re.compile(r"[A-Za-z][a-z]*(?:[-_./][A-Za-z][a-z]*|[A-Z][a-z]{2,})*\W*"
 
 def _is_literal(value: str) -> bool:
     return not (
-        _PLACEHOLDER.match(value)
-        or _VARIABLE_NAME.fullmatch(value)
-        or _CODE.match(value)
-        or _LOCATION.match(value)
+        _PLACEHOLDER.match(value) or _VARIABLE_NAME.fullmatch(value) or _CODE.match(value) or _LOCATION.match(value)
     )
 
 
@@ -55,12 +52,7 @@ def _is_random(match: re.Match[str]) -> bool:
 
 def _is_key(match: re.Match[str]) -> bool:
     value = match["value"]
-    return (
-        len(value) >= 8
-        and _is_literal(value)
-        and _is_random(match)
-        and not re.fullmatch(r"[\d.,k/-]{,11}", value)
-    )
+    return len(value) >= 8 and _is_literal(value) and _is_random(match) and not re.fullmatch(r"[\d.,k/-]{,11}", value)
 
 
 def _is_password(match: re.Match[str]) -> bool:
@@ -88,9 +80,7 @@ def _rule(kind: str, hints: str, pattern: str, confirm: Callable[[re.Match[str]]
 _START = r"(?<![A-Za-z0-9_-])"
 _VALUE = r"""(?P<quote>["'`])?(?P<value>(?(quote)(?:(?!(?P=quote))[^\n]){1,4096}+|[!#-&(-_a-~]{1,4096}(?<![.,;)])))"""
 _ASSIGNED = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：](?!=))(?:\*\*(?=\s))?[ \t]{0,8}"""
-_PASSWORD = (
-    r"(?i:pass(?:word|wd|phrase|code)|(?<=[_-])(?:pass|pwd)|\bsenha|contraseña|passwort|密码|口令|パスワード)"
-)
+_PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|(?<=[_-])(?:pass|pwd)|\bsenha|contraseña|passwort|密码|口令|パスワード)"
 _KEY = (
     r"(?i:(?:api|access|secret|private|license|signing|encryption|master|auth|app|account)[ _-]?key"
     r"|(?<=\w)_key|secret|token|credentials?|密钥|令牌)"
@@ -103,8 +93,7 @@ _RULES = (
         "vendor key",
         "sk- sk_ rk_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- aiza ya29. gocspx- hf_ npm_ "
         "pypi- xai- pplx- tvly- r8_ dop_v1_ shpat_ ntn_ lin_api_ tskey- quoth_",
-        _START
-        + r"(?P<value>(?:[gc]?sk[-_]|rk_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|ya29\."
+        _START + r"(?P<value>(?:[gc]?sk[-_]|rk_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|ya29\."
         r"|GOCSPX-|hf_|npm_|pypi-|xai-|pplx-|tvly-|r8_|dop_v1_|shpat_|ntn_|lin_api_|tskey-|quoth_)[\w-]{16,}+)",
         _is_random,
     ),

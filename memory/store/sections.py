@@ -44,11 +44,7 @@ class Section:
     def project(self) -> str:
         # A file's title passes no project on to the `##` logs appended below it.
         return next(
-            (
-                h.project
-                for h in reversed(self.headings)
-                if h.project and (h.rank > 1 or h is self.headings[-1])
-            ),
+            (h.project for h in reversed(self.headings) if h.project and (h.rank > 1 or h is self.headings[-1])),
             "",
         )
 
@@ -67,8 +63,7 @@ class Section:
         """A line that only looks like a heading grants nothing, but it ends the grants it would end."""
         inherited = replace(self, headings=tuple(h for h in self.headings if h.rank < rank)).visibility
         headings = tuple(
-            replace(h, visibility=PRIVATE) if h.rank >= rank and inherited == PRIVATE else h
-            for h in self.headings
+            replace(h, visibility=PRIVATE) if h.rank >= rank and inherited == PRIVATE else h for h in self.headings
         )
         if _tag_of(text) == PRIVATE and (not headings or headings[-1].visibility != PRIVATE):
             headings += (Heading(line, rank, "", PRIVATE),)

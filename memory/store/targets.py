@@ -36,9 +36,7 @@ def resolve(field: str, reference: str, history: History, workspace: Workspace) 
     if REFERENCE.fullmatch(reference):
         return one_entry(field, reference, history)
     if place := anchors.RANGE.fullmatch(reference):
-        return _lines(
-            field, workspace.open(place[1], memory_only=True), int(place[2]), int(place[3] or place[2])
-        )
+        return _lines(field, workspace.open(place[1], memory_only=True), int(place[2]), int(place[3] or place[2]))
     holders = [s.name for s in history.current() if s.key.casefold() == reference.casefold()]
     raise InputError(
         f"`{field}` must be an entry's ID, such as DEC-2026-03-09-01, or lines, such as memory/2026-03-05.md:12-13."
@@ -90,16 +88,12 @@ def gist(text: str, length: int = 120) -> str:
 
 def _lines(field: str, note: Note, first: int, last: int) -> Lines:
     if not 1 <= first <= last <= len(note.lines):
-        raise InputError(
-            f"`{field}`: {note.path} has lines 1 to {len(note.lines)}. Name a range within them."
-        )
+        raise InputError(f"`{field}`: {note.path} has lines 1 to {len(note.lines)}. Name a range within them.")
     if last - first >= anchors.MAX_LINES:
         raise InputError(f"`{field}` names more than {anchors.MAX_LINES} lines. Do it in several calls.")
     if entry := next((e for e in note.entries if e.first_line <= last and first <= e.last_line), None):
         raise InputError(f"`{field}`: those lines belong to the entry {entry.id}. Name it by its ID.")
     hashes = tuple(map(line_hash, note.lines[first - 1 : last]))
     if not any(hashes):
-        raise InputError(
-            f"`{field}`: those lines of {note.path} are blank. Take the numbers from a fresh recall."
-        )
+        raise InputError(f"`{field}`: those lines of {note.path} are blank. Take the numbers from a fresh recall.")
     return Lines(Anchor(note.path, first, hashes), note)

@@ -42,9 +42,7 @@ class Workspace:
                 del listing.files[path]
         for prefix, folder in self.extras.items():
             if not folder.is_dir():
-                listing.skipped.append(
-                    Skipped(prefix, f"({folder}) is no folder; correct QUOTH_EXTRA_DIRS", True)
-                )
+                listing.skipped.append(Skipped(prefix, f"({folder}) is no folder; correct QUOTH_EXTRA_DIRS", True))
             Walk(folder, prefix, _is_note, MAX_NOTE_BYTES, listing).run()
         return listing
 
@@ -59,9 +57,7 @@ class Workspace:
 
         def wants(path: str) -> bool:
             refused = paths.is_hidden(path) or paths.is_credentials(path) or paths.is_dependency(path)
-            is_memory = path in memory.files or (
-                not path.endswith("/") and "/" in path and _may_be_memory(path)
-            )
+            is_memory = path in memory.files or (not path.endswith("/") and "/" in path and _may_be_memory(path))
             taken = path.startswith(tuple(self.extras))
             return not (refused or is_memory or taken or ignores.match(path)) and paths.is_quotable(path)
 
@@ -72,9 +68,7 @@ class Workspace:
     def locate(self, path: str) -> Path:
         """Where a cited path is on disk, with links resolved."""
         prefix = path.partition("/")[0] + "/"
-        root, inner = (
-            (self.extras[prefix], path[len(prefix) :]) if prefix in self.extras else (self.root, path)
-        )
+        root, inner = (self.extras[prefix], path[len(prefix) :]) if prefix in self.extras else (self.root, path)
         target = Path(os.path.realpath(root / inner))
         if target != root / inner and (problem := link_problem(root, path, target)):
             raise StorageError(f"{path} {problem}.")
@@ -118,15 +112,23 @@ class Workspace:
             raise InputError(f"`path` {skipped.path} {skipped.reason}.")
         raise missing_file(path)
 
+    def open_discreetly(self, given: str) -> Note:
+        """Like `open` for memory files, but a refusal tells nothing of what exists."""
+        if Path(given).is_absolute():  # accepting the right guess would give away the folder
+            raise missing_file()
+        path = self._normalize(given)
+        try:
+            return self.open(path, memory_only=True)
+        except (InputError, StorageError):
+            raise missing_file() from None
+
     def _normalize(self, given: str) -> str:
         path = given.strip().replace("\\", "/")
         if Path(path).is_absolute() and Path(path).is_relative_to(self.root):
             path = Path(path).relative_to(self.root).as_posix()
         parts = [part for part in path.split("/") if part not in ("", ".")]
         if ".." in parts or re.match(r"/|~/|[A-Za-z]:", path):
-            raise InputError(
-                "`path` is outside the workspace. Give it as recall cites it: memory/2026-03-05.md."
-            )
+            raise InputError("`path` is outside the workspace. Give it as recall cites it: memory/2026-03-05.md.")
         if paths.is_hidden(path := "/".join(parts)):
             raise InputError("`path` names a hidden file, and those are never read.")
         return path
@@ -142,9 +144,9 @@ class Workspace:
         return known[1]
 
 
-def missing_file(path: str) -> InputError:
+def missing_file(path: str = "") -> InputError:
     return InputError(
-        f"`path` {path} is not a readable text file in the workspace. Use a path that recall or search cited."
+        f"{path or '`path`'} is not a readable text file in the workspace. Use a path that recall or search cited."
     )
 
 
@@ -201,9 +203,7 @@ def _name_extras(folders: Sequence[Path]) -> dict[str, Path]:
     named: dict[str, Path] = {}
     for folder in folders:
         base = folder.name.lstrip(".") or "extra"
-        names = (
-            f"{layout.EXTRA_PREFIX}{base}{f'-{n}' if n > 1 else ''}/" for n in range(1, len(folders) + 1)
-        )
+        names = (f"{layout.EXTRA_PREFIX}{base}{f'-{n}' if n > 1 else ''}/" for n in range(1, len(folders) + 1))
         named[next(name for name in names if name not in named)] = folder
     return named
 
@@ -211,9 +211,7 @@ def _name_extras(folders: Sequence[Path]) -> dict[str, Path]:
 @lru_cache(maxsize=MAX_FILES)
 def _is_note(path: str) -> bool:
     is_candidate = path.lower().endswith(("/", *layout.MARKDOWN_SUFFIXES))
-    return (
-        is_candidate and not paths.is_hidden(path) and paths.is_quotable(path) and "node_modules/" not in path
-    )
+    return is_candidate and not paths.is_hidden(path) and paths.is_quotable(path) and "node_modules/" not in path
 
 
 @lru_cache(maxsize=MAX_FILES)

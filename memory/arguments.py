@@ -1,0 +1,146 @@
+"""From a caller's raw arguments to checked requests and gated drafts. Every interface comes through here."""
+
+from datetime import date, datetime, timedelta
+
+from . import checks
+from .errors import InputError
+from .rlm.findings import Request
+from .search.dates import find_periods
+from .search.periods import Span
+from .search.selection import Selection
+from .settings import Settings
+from .store.access import SHARED
+from .store.durable import EntryDraft
+from .store.entries import PREFIXES
+from .store.gate import clean, clean_line, is_all_masked
+from .store.layout import SCOPES
+from .store.logs import LogDraft
+from .store.sections import LEARNING, PRIVATE, VISIBILITIES
+
+MAX_QUERY = 10_000
+MAX_STATEMENT = 2000
+MAX_LOG = 100_000
+MAX_NAME = 200
+MIN_TOKENS = 50
+MAX_HITS = 50
+COLLECTIONS = ("all", *VISIBILITIES)
+EVERY_PROJECT = "*"
+
+
+def request(
+    settings: Settings,
+    query: str,
+    *,
+    scope: str,
+    keywords: str = "",
+    project: str = "",
+    as_of: str = "",
+    collection: str = "all",
+    max_tokens: int = 1500,
+    max_files: int = 0,
+) -> Request:
+    scope = checks.choice("scope", scope or "memory", SCOPES)
+    collection = checks.choice("collection", collection or "all", COLLECTIONS)
+    until = _span("as_of", as_of, settings).last if as_of.strip() else None
+    return Request(
+        query=_content("query", query, MAX_QUERY),
+        scope=scope,
+        selection=Selection(
+            SCOPES[scope], project_of(project, settings), "" if collection == "all" else collection, until
+        ),
+        day=until or settings.now().date(),
+        keywords=clean(checks.text("keywords", keywords, MAX_QUERY)),
+        max_tokens=checks.at_least("max_tokens", max_tokens, MIN_TOKENS),
+        max_files=checks.at_least("max_files", max_files, 0),
+    )
+
+
+def entry_draft(
+    settings: Settings,
+    statement: str,
+    *,
+    type: str,
+    area: str = "",
+    reason: str = "",
+    key: str = "",
+    replaces: str = "",
+    project: str = "",
+    since: str = "",
+    visibility: str = "",
+) -> EntryDraft:
+    statement = _content("statement", statement, MAX_STATEMENT)
+    type_name = checks.choice("type", type or "decision", PREFIXES)
+    reason = clean(checks.text("reason", reason, MAX_STATEMENT))
+    if type_name == "decision" and not reason:
+        raise InputError("`reason` is required for a decision. Give one, or set `type` to preference, fact or policy.")
+    references = (part.strip(" `") for part in checks.text("replaces", replaces, MAX_STATEMENT).split(","))
+    return EntryDraft(
+        statement=statement,
+        type=type_name,
+        area=name("area", area) or "general",
+        reason=reason,
+        key=name("key", key),
+        replaces=tuple(filter(None, map(clean_line, references))),
+        project=project_of(project, settings) if project.strip() else None,
+        default_project=project_of("", settings),
+        since=_span("since", since, settings).first if since.strip() else None,
+        visibility=checks.choice("visibility", visibility or PRIVATE, VISIBILITIES),
+    )
+
+
+def log_draft(settings: Settings, text: str, *, title: str, project: str, date: str, visibility: str) -> LogDraft:
+    is_shared = settings.access == SHARED
+    default, choices = (LEARNING, [LEARNING]) if is_shared else (PRIVATE, list(VISIBILITIES))
+    return LogDraft(
+        text=_content("text", text, MAX_LOG),
+        title=name("title", title),
+        project=project_of(project, settings),
+        day=_log_day(date, settings) if date.strip() else None,
+        visibility=checks.choice("visibility", visibility or default, choices),
+        untrusted=is_shared,
+    )
+
+
+def project_of(given: str, settings: Settings) -> str:
+    project = name("project", given.strip() or settings.project)
+    if "-->" in project:
+        raise InputError("`project` must not hold `-->`. Give a plain name.")
+    return "" if project == EVERY_PROJECT else project
+
+
+def name(field: str, value: str) -> str:
+    return clean_line(checks.text(field, value, MAX_NAME))
+
+
+def _content(field: str, value: str, limit: int) -> str:
+    text = clean(checks.text(field, value, limit, required=True))
+    if is_all_masked(text):
+        raise InputError(
+            f"`{field}` holds only a secret or `<private>` text, which Quoth never keeps. Say where it is kept instead."
+        )
+    return checks.text(field, text, 2 * limit, required=True)
+
+
+def _span(field: str, value: str, settings: Settings) -> Span:
+    text = checks.text(field, value, MAX_NAME)
+    try:
+        moment = datetime.fromisoformat(text)
+        day = moment.astimezone(settings.timezone).date() if moment.tzinfo else moment.date()
+        spans = [Span(day, day)]
+    except (ValueError, OverflowError, OSError):
+        mentions = find_periods(text, settings.now().date(), bare=True)
+        is_whole = len(mentions) == 1 and not any(map(str.isdigit, text[: mentions[0].start] + text[mentions[0].end :]))
+        spans = [mentions[0].readings[0]] if is_whole else []
+    if not spans or not 1900 <= spans[0].last.year <= 2999:
+        raise InputError(
+            f"`{field}` must be a real date such as 2026-03-09, a timestamp, or words such as `last month`."
+        )
+    return spans[0]
+
+
+def _log_day(value: str, settings: Settings) -> date:
+    span = _span("date", value, settings)
+    # A caller in another time zone may be a day ahead.
+    if span.first != span.last or span.last > settings.now().date() + timedelta(1):
+        raise InputError("`date` must be one day that has begun, such as 2026-03-09 or `yesterday`.")
+    return span.last

@@ -1,0 +1,70 @@
+"""The `Memory` behind a server. It is made late, so the server starts at once and even with bad settings."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from .. import settings
+from ..errors import QuothError
+from ..store.access import SHARED
+
+if TYPE_CHECKING:
+    from ..api import Folder, Memory
+
+_AFTER_START_SECONDS = 0.1  # lets the reply to `tools/list` leave first
+_BETWEEN_ROUNDS_SECONDS = 20
+_EXIT_SECONDS = 3
+log = logging.getLogger(__name__)
+
+
+class _ClosedError(Exception):
+    """Ends the background work between two of its steps."""
+
+
+class Host:
+    def __init__(self, **flags: "Folder | None") -> None:
+        self._flags = flags
+        self._memory: Memory | None = None
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._next_round = 0.0
+        self.is_shared = self.uses_llm = False
+        with suppress(QuothError):  # every tool reports it
+            self.is_shared = settings.load(**flags).access == SHARED
+
+    def memory(self) -> "Memory":
+        with self._lock:
+            if self._memory is None:
+                from ..api import Memory
+
+                self._memory = Memory(**self._flags)
+            return self._memory
+
+    def warm_up(self) -> None:
+        """Index in the background, unless that was done a moment ago."""
+        if time.monotonic() >= self._next_round and not (self._thread and self._thread.is_alive()):
+            self._next_round = time.monotonic() + _BETWEEN_ROUNDS_SECONDS
+            self._closed.clear()
+            self._thread = threading.Thread(target=self._work, name="quoth-warm-up", daemon=True)
+            self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._thread:
+            self._thread.join(_EXIT_SECONDS)
+
+    def _work(self) -> None:
+        try:
+            if not self._closed.wait(_AFTER_START_SECONDS):
+                self.memory()._warm_up(self._check_open)
+        except _ClosedError:
+            pass
+        except QuothError as error:
+            log.warning("%s", error)
+
+    def _check_open(self, stage: str, done: int, total: int) -> None:
+        if self._closed.is_set():
+            raise _ClosedError

@@ -1,0 +1,1 @@
+"""Which LLM to use, and talking to it."""

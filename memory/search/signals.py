@@ -1,0 +1,116 @@
+"""The evidence that a line answers a question, one named number at a time. `ranking` weighs them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date
+from itertools import chain
+
+import numpy as np
+
+from ..store.markdown import Kind
+from . import english
+from .lines import Floats, Lines
+from .question import Question
+from .terms import terms_of
+from .weighting import Weights
+
+Signals = dict[str, Floats]
+
+_FIRST_PERSON, _SECOND_PERSON, _TIME_WORDS, _NUMBER_WORDS = (
+    frozenset(terms_of(words))
+    for words in (english.FIRST_PERSON, english.SECOND_PERSON, english.TIME_WORDS, english.NUMBER_WORDS)
+)
+_NUMBER_PAST_THE_BULLET = re.compile(r"\s*+\d*+\D++\d")
+_NEARBY_LINES = 10
+_SHORT_PERIOD_DAYS = 7
+_DAYS_STILL_TOLD = 10  # what happened on a day is often written down a little later
+
+
+def word_signals(lines: Lines, weights: Weights) -> Signals:
+    """Each is a share of the question's terms, found in one place or another."""
+    shares = np.array(list(weights.shares.values()))
+    worths = np.array(list(weights.worths.values()))
+    labelled = lines.in_label.sum(axis=0)
+    is_speaker = (labelled >= 3) & (labelled > 0.3 * lines.own.sum(axis=0))
+    # "Thanks, Ana" says little about Ana; what she wrote after `Ana:` does.
+    own = np.where(is_speaker, np.maximum(lines.in_label, 0.3 * lines.own), lines.own)
+    anywhere = np.maximum(own, np.maximum(lines.in_heading, lines.in_file_name))
+    by_rarity, by_count = _scaled(worths, anywhere), _scaled(shares, anywhere)
+    lacking = 1 - own
+    words = own @ by_rarity
+    above = lines.around(own, -1, -1)
+    follows_question = lines.around(_flags("?" in text or "？" in text for text in lines.texts), -1, -1)
+    return {
+        "words": anywhere @ by_rarity,
+        "own_words": own @ by_count,
+        "diminishing": words**2,
+        "line_above": (above * lacking) @ by_rarity,
+        "two_above": (lines.around(own, -2, -2) * lacking) @ by_rarity,
+        "answers": follows_question * (above @ by_rarity),
+        "parent": (lines.in_parent * lacking) @ by_rarity,
+        "passage": _saturated(lines.in_passage(own)) @ by_rarity,
+        "nearby": _saturated(lines.around(own, -_NEARBY_LINES, _NEARBY_LINES)) @ by_rarity,
+        "file": lines.best_in_file(words),
+        "speaker": (lines.in_label[:, is_speaker].sum(axis=1) > 0).astype(float),
+        "any": (words > 0).astype(float),
+        "density": (own @ shares) / (5 + np.array([len(terms.ordered) for terms in lines.terms])),
+    }
+
+
+def form_signals(lines: Lines, question: Question) -> Signals:
+    """What a line looks like, whatever its subject."""
+    present = [terms.present for terms in lines.terms]
+    nothing = np.zeros(len(lines))
+    first_person = _flags(not _FIRST_PERSON.isdisjoint(terms) for terms in present)
+    second_person = _flags(not _SECOND_PERSON.isdisjoint(terms) for terms in present)
+    has_number = (
+        bool(_NUMBER_PAST_THE_BULLET.match(text)) or not _NUMBER_WORDS.isdisjoint(terms)
+        for text, terms in zip(lines.texts, present, strict=True)
+    )
+    length = np.log1p([len(terms.ordered) for terms in lines.terms])
+    return {
+        "specific": _specificity(present),
+        "length": np.minimum(length, 3.7) / 3,
+        "long": np.maximum(length - 3.7, 0),
+        "labelled": _flags(bool(terms.label) for terms in lines.terms),
+        "indent": _flags(text[0] == " " for text in lines.texts),
+        "heading": _flags(kind == Kind.HEADING for passage in lines.passages for kind in passage.kinds),
+        "own_account": first_person if question.is_personal else nothing,
+        "addressed": second_person * (1 - first_person),
+        "amount": _flags(has_number) if question.asks_amount else nothing,
+        "time": _flags(not _TIME_WORDS.isdisjoint(terms) for terms in present) if question.asks_time else nothing,
+    }
+
+
+def date_signals(lines: Lines, question: Question) -> Signals:
+    spans = [span for readings in question.periods for span in readings]
+    days = [passage.day or date.min for passage in lines.passages]
+    inside = lines.by_passage([any(day in span for span in spans) for day in days])
+    after = lines.by_passage([any(0 < (day - span.last).days <= _DAYS_STILL_TOLD for span in spans) for day in days])
+    is_short = any((span.last - span.first).days <= _SHORT_PERIOD_DAYS for span in spans)
+    return {"in_period": inside, "on_the_day": inside * is_short, "just_after": after * (1 - inside)}
+
+
+def _scaled(weights: Floats, matrix: Floats) -> Floats:
+    """Between the whole question and its best-covered line, so that a wordy question still separates lines."""
+    scale: float = max(float((matrix @ weights).max(initial=0) * weights.sum()), 1e-9) ** 0.5
+    return weights / scale
+
+
+def _saturated(counts: Floats) -> Floats:
+    return counts / (counts + 2)
+
+
+def _flags(values: Iterable[bool]) -> Floats:
+    return np.fromiter(values, dtype=float)
+
+
+def _specificity(present: list[frozenset[str]]) -> Floats:
+    """How much of a line is words that the other candidates lack. Pleasantries and boilerplate score low."""
+    counts = Counter(chain.from_iterable(present))
+    size = len(present) + 50  # among a handful of lines, nothing is known to be common
+    rarities = dict(
+        zip(counts, (np.log(size / np.fromiter(counts.values(), float)) / np.log(size)).tolist(), strict=True)
+    )
+    return np.array([sum(map(rarities.__getitem__, terms)) / (len(terms) + 3) for terms in present])

@@ -1,0 +1,1 @@
+"""Work that a person or a schedule starts: indexing, digests, consolidation, tidying and checks."""
