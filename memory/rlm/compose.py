@@ -90,8 +90,8 @@ def covered(coverage: Coverage, shown: Sequence[Evidence], line_count: int) -> s
     if left_out:
         examples = ", ".join(map(str, left_out[:3])) + (", …" if len(left_out) > 3 else "")
         text += f" Left out: {len(left_out)} of them ({examples})."
-    if left_out or len(shown) < line_count:
-        text += " For more, ask about fewer days or raise `max_tokens`."
+    if left_out or coverage.is_sample or len(shown) < line_count:
+        text += " Not every line is shown; for more, ask about fewer days or raise `max_tokens`."
     return text
 
 

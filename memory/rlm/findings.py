@@ -27,6 +27,7 @@ class Coverage:
 
     span: Span
     days: Sequence[date]  # that have notes
+    is_sample: bool = False  # there were too many lines to take them all
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from .findings import Coverage
 
 MAX_DAYS = 62  # of a longer period, this many are sampled
 _PASSAGES_IN_ALL = 1500
-_LINES_IN_ALL = 600
+_LINES_IN_ALL = 1000
 _ENTRY_TYPES = {
     "decision": re.compile(r"\bdeci[sd]|\bagreed?\b|决定|决策", re.I),
     "preference": re.compile(r"\bpreferences?\b", re.I),
@@ -31,7 +31,7 @@ def overview(
     """Every day's best line comes before any day's second."""
     wanted = {name for name, pattern in _ENTRY_TYPES.items() if pattern.search(question.text)}
     by_day: dict[date, list[Evidence]] = {}
-    spans, unread = [], []
+    spans, unread, day_count = [], [], 1
     for readings in question.periods:
         for span in readings:  # "in March" is the latest March that has notes
             days = _spread(shelf.days(span))
@@ -39,6 +39,7 @@ def overview(
             if any(found.values()):
                 by_day |= {day: lines for day, lines in found.items() if lines}
                 spans.append(span)
+                day_count = max(day_count, len(days))
                 unread += days[MAX_DAYS:]
                 break
     rounds = zip_longest(*(by_day[day] for day in _spread(sorted(by_day))))
@@ -46,7 +47,8 @@ def overview(
     spans = spans or [question.periods[0][0]]
     whole = Span(min(span.first for span in spans), max(span.last for span in spans))
     lines = [replace(line, worth=1 / (1 + rank / 10)) for rank, line in enumerate(ordered)]
-    return lines, Coverage(whole, sorted([*by_day, *unread]))
+    is_sample = any(len(found) >= _day_share(day_count) for found in by_day.values())
+    return lines, Coverage(whole, sorted([*by_day, *unread]), is_sample or bool(unread))
 
 
 def _lines_of(
@@ -61,7 +63,11 @@ def _lines_of(
     bodies = [[line for line in lines if not _is_heading(line)] or lines for lines in sections.values()]
     ordered = list(filter(None, chain.from_iterable(zip_longest(*bodies))))
     ordered.sort(key=lambda line: (not _is_wanted(line, wanted), not line.source.id, _is_heading(line)))
-    return ordered[: max(_LINES_IN_ALL // shares, 10)]
+    return ordered[: _day_share(day_count)]
+
+
+def _day_share(day_count: int) -> int:
+    return _LINES_IN_ALL // min(day_count, MAX_DAYS)
 
 
 def _is_heading(line: Evidence) -> bool:

@@ -54,7 +54,11 @@ def store(ledger: Ledger, draft: EntryDraft, now: datetime) -> Written:
         else:
             name, place = twin.name, Appended(twin.entry.path, twin.entry.first_line, created=False)
             if olds:
-                fields = {"replaces": ", ".join(map(targets.reference_to, olds)), "by": twin.name}
+                fields = {
+                    "replaces": ", ".join(map(targets.reference_to, olds)),
+                    "by": twin.name,
+                    "source": draft.source,
+                }
                 _append_record(ledger, record, olds[0], fields, "", now)
         return Written(name, place, tuple(olds), ledger.read(now.date()))
 
