@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from . import arguments, checks
 from . import settings as configuration
 from .errors import InputError
+from .llm.resolution import resolve
 from .results import Block, Receipt, Reply, Report
-from .rlm import compose, loop, orientation, reading, receipts, tokens
+from .rlm import compose, judge, loop, orientation, reading, receipts, tokens
 from .rlm.findings import Request
 from .search.index import Progress
 from .search.library import Library, Pace, Shelf
@@ -56,7 +57,7 @@ class Memory:
         """The lines that answer a question. `progress` hears of long work, and may raise to cancel it."""
         options: dict[str, Any] = {"keywords": keywords, "project": project, "as_of": as_of}
         request = self._request(query, scope=scope, max_tokens=max_tokens, max_files=max_files, **options)
-        return loop.recall(self._library, request, Pace(progress=progress), self._count())
+        return loop.recall(self._library, request, Pace(progress=progress), self._count(), self._settings)
 
     def recall_quick(self, query: str) -> Reply:
         """Identity files and durable entries only, briefly, and never with an LLM."""
@@ -77,7 +78,9 @@ class Memory:
         request = self._request(
             query, scope="all", keywords=keywords, project=project, as_of=as_of, max_tokens=max_tokens
         )
-        return loop.recall(self._library, replace(request, is_deep=True), Pace(progress=progress), self._count())
+        return loop.recall(
+            self._library, replace(request, is_deep=True), Pace(progress=progress), self._count(), self._settings
+        )
 
     def search(
         self,
@@ -135,8 +138,9 @@ class Memory:
         }
         draft = arguments.entry_draft(self._settings, statement, type=type, visibility=visibility, **fields)
         written = durable.store(self._ledger, draft, self._settings.now())
+        written, notices = judge.correct(self._ledger, self._settings, draft, written, self._settings.now())
         corrects_lines = any(isinstance(old, targets.Lines) for old in written.ended)
-        return receipts.stored(written, draft, self._mentions(written) if corrects_lines else ())
+        return receipts.stored(written, draft, self._mentions(written) if corrects_lines else (), notices)
 
     def log(self, text: str, *, title: str = "", project: str = "", date: str = "", visibility: str = "") -> Receipt:
         """Append a section to a day's log."""
@@ -207,7 +211,7 @@ class Memory:
     def _introduction(self) -> str:
         if self._settings.access != OWNER:
             return "Shared memory: you see only what its owner made public. No LLM reads it."
-        return f"Memory is in {self._settings.workspace}. No LLM reads it."
+        return f"Memory is in {self._settings.workspace}. {resolve(self._settings).describe()}"
 
     def _mentions(self, written: durable.Written) -> list[Block]:
         text = " ".join(map(targets.text_of, written.ended))[: arguments.MAX_STATEMENT]

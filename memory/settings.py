@@ -4,7 +4,8 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -16,9 +17,24 @@ from .errors import SettingsError
 from .store.access import ACCESS_LEVELS
 from .store.decoding import decode
 
-NAMES = ("workspace", "extra_dirs", "project", "cache", "models", "access")
+NAMES = (
+    *("workspace", "extra_dirs", "project", "cache", "models", "embedder", "access"),
+    *("llm", "worker_llm", "llm_base_url", "llm_api_key", "llm_max_calls", "llm_max_tokens", "llm_deadline"),
+)
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 _OTHER_WORKSPACE_VARIABLES = ("RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+
+
+@dataclass(frozen=True)
+class LlmSettings:
+    model: str
+    worker: str
+    base_url: str = field(repr=False)
+    api_key: str = field(repr=False)
+    max_calls: int  # these three bound one question
+    max_tokens: int
+    deadline: float
 
 
 @dataclass(frozen=True)
@@ -30,7 +46,10 @@ class Settings:
     project: str
     cache: Path
     models: str
+    embedder: str
     access: str
+    llm: LlmSettings
+    openclaw_agent: str  # whose workspace this is, if any
     timezone: tzinfo | None
 
     def require_workspace(self) -> None:
@@ -61,26 +80,35 @@ def load(**flags: str | os.PathLike[str] | None) -> Settings:
         raise SettingsError(f"Unknown settings: {', '.join(unknown)}. Valid: {', '.join(NAMES)}.")
     values = _from_file(config_folder() / "config.toml") | _from_environment(os.environ)
     values |= {name: _Value(os.fspath(value), f"the `{name}` argument") for name, value in flags.items() if value}
-    _refuse_unbuilt(os.environ)
     workspace, origin = _workspace(values.get("workspace"))
     cache = values.get("cache")
+    agent, zone = _as_openclaw_knows(workspace)
+
+    def text(name: str) -> str:
+        return values[name].text if name in values else ""
+
     return Settings(
         workspace=workspace,
         workspace_origin=origin,
         workspace_is_default="workspace" not in values,
         extra_dirs=_paths(values.get("extra_dirs")),
-        project=values["project"].text if "project" in values else "",
+        project=text("project"),
         cache=_path(cache) if cache else platformdirs.user_cache_path("quoth", appauthor=False),
         models=_choice(values.get("models"), "auto", "cached", "off"),
         access=_choice(values.get("access"), *ACCESS_LEVELS),
-        timezone=_timezone(workspace),
+        embedder=_embedder(values.get("embedder")),
+        llm=LlmSettings(
+            model=text("llm"),
+            worker=text("worker_llm"),
+            base_url=text("llm_base_url"),
+            api_key=text("llm_api_key"),
+            max_calls=int(_number(values.get("llm_max_calls"), 30, 1)),
+            max_tokens=int(_number(values.get("llm_max_tokens"), 60_000, 1000)),
+            deadline=_number(values.get("llm_deadline"), 45, 0.1),
+        ),
+        openclaw_agent=agent,
+        timezone=_timezone(zone),
     )
-
-
-def _refuse_unbuilt(environ: Mapping[str, str]) -> None:
-    for name, supported in (("QUOTH_LLM", "off"), ("QUOTH_EMBEDDER", "")):
-        if environ.get(name, "") not in ("", supported):
-            raise SettingsError(f"{name}={environ[name]} is not supported by this version. Unset it.")
 
 
 def _from_environment(environ: Mapping[str, str]) -> dict[str, _Value]:
@@ -109,6 +137,23 @@ def _choice(value: _Value | None, default: str, *others: str) -> str:
     if value and value.text.lower() not in (default, *others):
         raise SettingsError(f"{value.origin} is {value.text!r}; use one of: {', '.join((default, *others))}.")
     return value.text.lower() if value else default
+
+
+def _number(value: _Value | None, default: float, least: float, most: float = 1e9) -> float:
+    if value is None:
+        return default
+    with suppress(ValueError):
+        if least <= (number := float(value.text)) <= most:
+            return number
+    bounds = f"{least:g} or more" if most >= 1e9 else f"from {least:g} to {most:g}"
+    raise SettingsError(f"{value.origin} is {value.text!r}; use a number, {bounds}.")
+
+
+def _embedder(value: _Value | None) -> str:
+    if value is None:
+        return DEFAULT_EMBEDDER
+    is_hub_name = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", value.text) and not _path(value).is_dir()
+    return value.text if is_hub_name else str(_path(value))
 
 
 def _path(value: _Value) -> Path:
@@ -141,13 +186,18 @@ def _workspace(named: _Value | None) -> tuple[Path, str]:
     return default.resolve(), "the default"
 
 
-def _timezone(workspace: Path) -> tzinfo | None:
-    """None stands for the host's zone, looked up at each call so that it follows daylight saving."""
+def _as_openclaw_knows(workspace: Path) -> tuple[str, str]:
+    """The agent whose workspace this is, and its user's time zone."""
     try:
         claw = openclaw.load(os.environ)
-        theirs = claw.expand(claw.get("agents", "defaults", "userTimezone")) if claw.agent_of(workspace) else ""
     except SettingsError:  # another tool's broken config must not stop a workspace that was named
-        theirs = ""
+        return "", ""
+    agent = claw.agent_of(workspace) or ""
+    return agent, claw.expand(claw.get("agents", "defaults", "userTimezone")) if agent else ""
+
+
+def _timezone(theirs: str) -> tzinfo | None:
+    """None stands for the host's zone, looked up at each call so that it follows daylight saving."""
     for name in filter(None, (theirs, os.environ.get("TZ", "").lstrip(":"))):
         try:
             return ZoneInfo(name)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import settings
 from ..errors import QuothError
+from ..llm.resolution import resolve
 from ..store.access import SHARED
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ class Host:
         self._next_round = 0.0
         self.is_shared = self.uses_llm = False
         with suppress(QuothError):  # every tool reports it
-            self.is_shared = settings.load(**flags).access == SHARED
+            loaded = settings.load(**flags)
+            self.is_shared, self.uses_llm = loaded.access == SHARED, resolve(loaded).main is not None
 
     def memory(self) -> "Memory":
         with self._lock:

@@ -95,6 +95,16 @@ def covered(coverage: Coverage, shown: Sequence[Evidence], line_count: int) -> s
     return text
 
 
+def read_of(coverage: Coverage, read: Sequence[Evidence], line_count: int) -> str:
+    """How much of a period an LLM's summary rests on."""
+    seen = {line.source.day for line in read}
+    unread = [str(day) for day in coverage.days if day not in seen]
+    if not unread and not coverage.is_sample and len(read) >= line_count:
+        return f"Covers every note of {coverage.span}."
+    days = f"{len(unread)} of {len(coverage.days)} days ({', '.join(unread[:5])}), and " if unread else ""
+    return f"Left out of {coverage.span}: {days}the later lines of long days. Ask about fewer days for those."
+
+
 def _nothing_found(findings: Findings, request: Request) -> str:
     selection = request.selection
     where = f"No memory found in scope {request.scope}"
@@ -108,7 +118,7 @@ def _nothing_found(findings: Findings, request: Request) -> str:
 
 def _weak_match(findings: Findings) -> str:
     if not findings.missing:
-        return "Weak match: no note has the question's words together. The nearest lines:"
+        return "Weak match: memory has the question's words, but no line clearly answers it. The nearest lines:"
     words = ", ".join(f'"{reply.label(word, 30)}"' for word in findings.missing[:5])
     return f"Weak match: memory does not hold {words}. The nearest lines:"
 

@@ -1,15 +1,65 @@
-"""The loop: scan, index, manager, workers, synthesis, reply."""
+"""The loop: scan, index, manager, workers, synthesis, reply. Each stage is local unless there is an LLM."""
 
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..llm.model import LlmError
+from ..llm.resolution import resolve
 from ..results import Reply
 from ..search.library import Library, Pace
+from ..settings import Settings
 from . import compose, local
 from .findings import Findings, Request
 from .tokens import Count
+
+if TYPE_CHECKING:
+    from ..llm.session import Session
+    from .inquiry import Inquiry
+
+_INDEXING_SECONDS = 8  # with the LLM's deadline, this stays within a client's minute
 
 
 def find(library: Library, request: Request, pace: Pace) -> Findings:
     return library.consult(request.selection.zones, request.day, pace, lambda shelf: local.find(shelf, request))
 
 
-def recall(library: Library, request: Request, pace: Pace, count: Count) -> Reply:
-    return compose.recall_reply(find(library, request, pace), request, count)
+def recall(library: Library, request: Request, pace: Pace, count: Count, settings: Settings) -> Reply:
+    choice = resolve(settings)
+    if choice.main is None or choice.worker is None:
+        findings = find(library, request, pace)
+        failures = [f"no LLM was used: {choice.origin}."] if choice.is_broken else []
+        return compose.recall_reply(replace(findings, failures=[*failures, *findings.failures]), request, count)
+
+    from ..llm.session import Session
+    from .inquiry import Inquiry
+
+    inquiry = Inquiry(library, request, pace, count, find(library, request, replace(pace, seconds=_INDEXING_SECONDS)))
+    check_cancelled = partial(pace.progress, "", 0, 0) if pace.progress else None
+    return _with_llm(inquiry, Session(choice.main, choice.worker, settings.llm, settings.cache, check_cancelled))
+
+
+def _with_llm(inquiry: "Inquiry", session: "Session") -> Reply:
+    from . import answer
+
+    request, claims = inquiry.request, []
+    try:
+        with session:
+            claims = inquiry.run(session)
+    except LlmError as error:
+        inquiry.failures.insert(0, f"{error}. This is from the local search.")
+    cited = [line for claim in claims for line in claim.cited.values()]
+    lines = {id(line): line for line in (*inquiry.evidence()[:200], *cited)}
+    findings = replace(
+        inquiry.findings,
+        evidence=inquiry.consult(lambda shelf: answer.still_true(shelf, request, list(lines.values()))),
+        wholes=(),
+        confidence=inquiry.findings.confidence if inquiry.failures or claims or inquiry.findings.coverage else 0,
+        failures=list(dict.fromkeys([*inquiry.failures, *inquiry.findings.failures])),
+        trace=[*inquiry.findings.trace, *inquiry.trace],
+    )
+    readers = " and ".join(session.readers)
+    footer = f"Read by {readers}: {session.tokens:,} tokens in {session.calls} calls." if session.has_answered else ""
+    if findings.coverage and claims:
+        footer = f"{compose.read_of(findings.coverage, inquiry.read, len(inquiry.findings.evidence))}\n{footer}"
+    return answer.answered_reply(findings, claims, footer, request, inquiry.count)

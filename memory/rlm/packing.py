@@ -100,6 +100,15 @@ class Packer:
         self._shortened += shortened if length < FULL_CHARACTERS else []
         return True
 
+    def add_beside(self, text: str, group: Sequence[Evidence]) -> bool:
+        """Add a group together with room for a line of text that goes above the blocks, or neither."""
+        tokens = self._count(text + "\n") + 1
+        self.tokens, self._characters = self.tokens - tokens, self._characters - len(text) - 1
+        if self.add(group, FULL_CHARACTERS, once=False) or self.add(group, once=False):
+            return True
+        self.tokens, self._characters = self.tokens + tokens, self._characters + len(text) + 1
+        return False
+
     def holds(self, evidence: Evidence) -> bool:
         draft = self._drafts.get(evidence.source)
         return draft is not None and evidence.quotes[0].line in draft.quotes

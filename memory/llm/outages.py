@@ -1,0 +1,28 @@
+"""Leaving a provider alone for a while after it was down. A file tells the other processes."""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from .model import Model, OutageError
+
+PAUSE_SECONDS = 180
+
+
+def check(cache: Path, model: Model) -> None:
+    with suppress(OSError):
+        file = _file(cache, model)
+        if 0 < (left := file.stat().st_mtime + PAUSE_SECONDS - time.time()) <= PAUSE_SECONDS + 2:
+            cause = file.read_text(encoding="utf-8", errors="replace")
+            raise OutageError(f"{cause}, so it is left alone for another {left:.0f} s")
+
+
+def record(cache: Path, model: Model, error: OutageError) -> None:
+    with suppress(OSError):
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _file(cache, model).write_text(str(error), encoding="utf-8")
+
+
+def _file(cache: Path, model: Model) -> Path:
+    return cache / f"outage-{hashlib.sha256(f'{model.base_url} {model.id}'.encode()).hexdigest()[:16]}"
