@@ -98,6 +98,9 @@ class Witness:
         if is_unborn or not self.may_show(standing):
             return None
         evidence = Evidence(source_of(standing), self.body(standing.entry), worth)
+        if standing.status is Status.PENDING:  # what it will replace still holds
+            held = (s for s in self.history.targets(standing, standing.entry.replaces) if s.status is Status.CURRENT)
+            return evidence.below(next(map(self.current, held), None))
         return evidence.below(self.current(standing)) if standing.successor else evidence
 
     def current(self, standing: Standing) -> Evidence | None:

@@ -125,6 +125,8 @@ def _effects(written: Written, standing: Standing, draft: EntryDraft) -> Iterato
         yield f"It becomes current on {standing.day}."
     elif standing.successor:
         yield f"It is history: {standing.head.name} is newer, and this displaces nothing."
+    elif entry.since:  # words such as "April 1" may have meant another year
+        yield f"It counts from {entry.since}."
     differs = (draft.key and not standing.key) or (draft.visibility != entry.visibility)
     if not written.place.created and differs and not written.ended:
         yield (

@@ -77,7 +77,7 @@ class Corrections:
             for anchor in filter(None, map(parse_anchor, entry.retracts)):
                 yield Fate(Status.RETRACTED, record.day, anchor, record)
             new = record if entry.statement else next(history.targets(record, [entry.by]), None)
-            if new and new.day <= history.day:
+            if new and history.has_begun(new):
                 for anchor in filter(None, map(parse_anchor, entry.replaces)):
                     yield Fate(Status.REPLACED, max(record.day, new.day), anchor, record, new)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 from enum import StrEnum
 from graphlib import TopologicalSorter
-from itertools import pairwise
 
 from . import layout
 from .entries import ID, Entry, normal_id, short_hash
@@ -60,8 +59,15 @@ class History:
             if standing.day <= day
             and any("#" in target for target in standing.entry.replaces + standing.entry.retracts)
         ]
+        self._retractions = self._first_retractions()
         self._apply_keys(self._apply_replacements())
-        self._apply_retractions()
+        for target, record in self._retractions.items():
+            target.status, target.ended, target.cause = Status.RETRACTED, record.day, record.entry
+
+    def has_begun(self, standing: Standing) -> bool:
+        """A plan that was called off before its day never begins, and so replaces nothing."""
+        retraction = self._retractions.get(standing)
+        return standing.day <= self.day and not (retraction and retraction.day < standing.day)
 
     def current(self) -> list[Standing]:
         return [standing for standing in self.statements if standing.status is Status.CURRENT]
@@ -113,7 +119,7 @@ class History:
         for record in self.records:
             entry = record.entry
             new = record if entry.statement else next(self.targets(record, [entry.by]), None)
-            if new and max(record.day, new.day) <= self.day:
+            if new and record.day <= self.day and self.has_begun(new):
                 yield from ((old, new, record) for old in self.targets(record, entry.replaces) if old is not new)
 
     def _apply_replacements(self) -> dict[Standing, list[Standing]]:
@@ -142,18 +148,24 @@ class History:
                     standing.key = standing.key or old.key
         groups: dict[tuple[str, str], list[Standing]] = defaultdict(list)
         for standing in self.statements:
-            if standing.key and standing.day <= self.day:
+            if standing.key and self.has_begun(standing):
                 groups[fold(standing.entry.project), fold(standing.key)].append(standing)
         for group in groups.values():
-            for old, new in pairwise(sorted(group, key=lambda standing: (ranks[standing], standing.order))):
-                if old.successor is None:
+            later: list[Standing] = []
+            for old in sorted(group, key=lambda standing: (ranks[standing], standing.order), reverse=True):
+                rivals = (new for new in reversed(later) if not self._was_forgotten_before(new, old))
+                if old.successor is None and (new := next(rivals, None)):
                     _replace(old, new, new)
+                later.append(old)
 
-    def _apply_retractions(self) -> None:
-        for record in self.records:
-            for target in self.targets(record, record.entry.retracts if record.day <= self.day else ()):
-                if target.status is not Status.RETRACTED:
-                    target.status, target.ended, target.cause = Status.RETRACTED, record.day, record.entry
+    def _was_forgotten_before(self, standing: Standing, other: Standing) -> bool:
+        """A mistake that was forgotten must not bury the back-dated truth that was written after it."""
+        retraction = self._retractions.get(standing)
+        return retraction is not None and retraction.order[1] < other.order[1]
+
+    def _first_retractions(self) -> dict[Standing, Standing]:
+        in_force = (record for record in reversed(self.records) if record.day <= self.day)
+        return {target: record for record in in_force for target in self.targets(record, record.entry.retracts)}
 
 
 def fold(name: str) -> str:
