@@ -1,5 +1,6 @@
 """From a caller's raw arguments to checked requests and gated drafts. Every interface comes through here."""
 
+import re
 from datetime import date, datetime, timedelta
 
 from . import checks
@@ -25,6 +26,8 @@ MIN_TOKENS = 50
 MAX_HITS = 50
 COLLECTIONS = ("all", *VISIBILITIES)
 EVERY_PROJECT = "*"
+# All that may stand beside a date. Any other word could change its meaning.
+_AROUND_A_DATE = re.compile(r"\b(?:as|of|on|in|at|the|from|by|around|during|morning|afternoon|evening)\b|\W", re.I)
 
 
 def request(
@@ -129,8 +132,10 @@ def _span(field: str, value: str, settings: Settings) -> Span:
         spans = [Span(day, day)]
     except (ValueError, OverflowError, OSError):
         mentions = find_periods(text, settings.now().date(), bare=True)
-        is_whole = len(mentions) == 1 and not any(map(str.isdigit, text[: mentions[0].start] + text[mentions[0].end :]))
-        spans = [mentions[0].readings[0]] if is_whole else []
+        rest = f"{text[: mentions[0].start]} {text[mentions[0].end :]}" if mentions else ""
+        spans = list(mentions[0].readings) if len(mentions) == 1 and not _AROUND_A_DATE.sub("", rest) else []
+    if len(spans) > 1 and spans[0].first.year == spans[1].first.year:
+        raise InputError(f"`{field}` may mean {spans[0]} or {spans[1]}. Give it in that form.")
     if not spans or not 1900 <= spans[0].last.year <= 2999:
         raise InputError(
             f"`{field}` must be a real date such as 2026-03-09, a timestamp, or words such as `last month`."

@@ -6,13 +6,16 @@ from .errors import InputError
 
 
 def choice(field: str, value: str, choices: Iterable[str]) -> str:
-    chosen = value.strip().lower()
-    if chosen not in (valid := list(choices)):
+    chosen = value.strip().lower() if isinstance(value, str) else None
+    valid = list(choices)
+    if chosen is None or chosen not in valid:
         raise InputError(f"`{field}` must be one of: {', '.join(valid)}.")
     return chosen
 
 
 def text(field: str, value: str, limit: int, *, required: bool = False) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"`{field}` must be a string.")
     if len(value) > limit:
         raise InputError(f"`{field}` has {len(value):,} characters; the limit is {limit:,}. Shorten or split it.")
     if required and not value.strip():

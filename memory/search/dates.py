@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import zip_longest
 
 from . import periods
 from .periods import Span, months, one_day, unit_around
@@ -27,22 +28,14 @@ _MONTHS = [
     "december",
 ]
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_COUNTS = {word: value for value, word in enumerate(_NUMBERS.split(), 1)}
+_COUNTS |= {"twenty": 20, "thirty": 30, "sixty": 60, "ninety": 90}
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _SEASONS |= {"春": 3, "夏": 6, "秋": 9, "冬": 12}
 _DAYS_BACK = {"today": 0, "tonight": 0, "yesterday": 1, "last night": 1, "the day before yesterday": 2}
 _DAYS_BACK |= {"this morning": 0, "this afternoon": 0, "this evening": 0, "day before yesterday": 2}
-_DAYS_BACK |= {
-    "今天": 0,
-    "今日": 0,
-    "今早": 0,
-    "今晚": 0,
-    "昨天": 1,
-    "昨日": 1,
-    "昨晚": 1,
-    "前天": 2,
-    "大前天": 3,
-}
+_DAYS_BACK |= {"今天": 0, "今日": 0, "今早": 0, "今晚": 0, "昨天": 1, "昨日": 1, "昨晚": 1, "前天": 2, "大前天": 3}
 _HAN_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "几": 3}
 _HAN_UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "周末": "weekend", "月": "month"}
 _HAN_UNITS |= {"季度": "quarter", "年": "year"}
@@ -51,7 +44,9 @@ _PARTS = {"beginning": "early", "start": "early", "middle": "mid", "end": "late"
 _PARTS |= {"初": "early", "上旬": "early", "中旬": "mid", "底": "late", "末": "late", "下旬": "late"}
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)(?![a-z])"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?:\s?[-–]\s?(?P<end>[0-3]?\d)(?:st|nd|rd|th)?)?(?![a-z\d]|[:.]\d)"
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
+_DAY += r"(?:(?:\s?[-–]\s?| to (?!\d+\w* (?:of )?[adfjmnos][aceopu][bcglnprtvy]))(?P<end>[0-3]?\d)(?:st|nd|rd|th)?)?"
+_DAY += r"(?![a-z\d]|[:.]\d)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _OF_YEAR = rf"(?:(?:,\s?| of | ){_YEAR}| (?:of )?(?P<which_year>this|last) year)?"
 _UNIT = r"(?P<unit>day|weekend|week|month|quarter|year)s?\b"
@@ -59,7 +54,7 @@ _COUNT = rf"(?P<count>\d{{1,3}}|(?:a )?(?:couple(?: of)?|few)|an?|{'|'.join(_COU
 _HAN_NUMBER = r"(?:\d{1,3}|[一二两三四五六七八九十几]{1,3})"
 _HAN_UNIT = r"个?(?P<unit>天|周末|周|星期|礼拜|月|季度|年)"
 _HAN_YEAR = rf"(?:{_YEAR}\s?年|(?P<which_year>今年|去年|前年))"
-_START = r"(?<![a-z\d_/.-])"
+_START = r"(?:(?<![a-z\d_/.-])|(?<=\.\.))"
 
 # A bare month, weekday or year is a date only after one of these: "April" is also a name.
 _LEAD = re.compile(
@@ -74,7 +69,11 @@ _OPEN_BEFORE = re.compile(r"(?:\b(since|after|before|until|till|up to) (?:the )?
 _OPEN_AFTER = re.compile(r"(以来|至今|到现在)|(之后|以后)|(之前|以前)")
 _RANGE_WORD = re.compile(r"\s*(?:to|through|thru|until|till|[-–—~]|\.\.|到|至)\s*(?:the )?")
 
+_REACH = 40  # characters before a date in which a word can qualify it
+
 Readings = tuple[Span, ...]
+_Reader = Callable[[dict[str, str], date], Readings]
+_Form = tuple[re.Pattern[str], _Reader, bool]  # with whether it needs a lead
 
 
 @dataclass(frozen=True)
@@ -88,21 +87,26 @@ class Mention:
 
 
 def find_periods(text: str, today: date, *, bare: bool = False) -> list[Mention]:
-    """`bare` says that the text is known to be a date, so `March` needs no `in`."""
+    """`bare` says that the text is known to be a date, so `March` needs no `in`, and it may lie ahead."""
     lowered = "".join(character.lower()[0] for character in text)
     mentions: list[Mention] = []
-    for found in sorted(_matches(lowered, today), key=lambda m: (m.start, -m.end)):
+    for found in sorted(_matches(lowered, today, _FORMS + _AHEAD * bare), key=lambda m: (m.start, -m.end)):
         if not mentions or found.start >= mentions[-1].end:
             mentions.append(found)
     narrowed = [_narrow(lowered, mention) for mention in mentions]
-    whole = [m for m in narrowed if not any(o is not m and o.start <= m.start and m.end < o.end for o in narrowed)]
+    # In "the last week of May", "last week" is no period of its own.
+    whole = [m for m, after in zip_longest(narrowed, narrowed[1:]) if not (after and after.start <= m.start)]
     joined = _join_ranges(lowered, whole)
-    led = [m for m in joined if bare or not m.needs_lead or _LEAD.search(lowered[: m.start])]
+    led = [m for m in joined if bare or not m.needs_lead or _just_before(_LEAD, lowered, m)]
     return [_open_ended(lowered, mention, today) for mention in led]
 
 
-def _matches(text: str, today: date) -> Iterator[Mention]:
-    for pattern, read, needs_lead in _FORMS:
+def _just_before(pattern: re.Pattern[str], text: str, mention: Mention) -> re.Match[str] | None:
+    return pattern.search(text, max(mention.start - _REACH, 0), mention.start)
+
+
+def _matches(text: str, today: date, forms: list[_Form]) -> Iterator[Mention]:
+    for pattern, read, needs_lead in forms:
         for match in pattern.finditer(text):
             with suppress(ValueError, OverflowError):  # no such day
                 if readings := read(match.groupdict(), today):
@@ -111,7 +115,7 @@ def _matches(text: str, today: date) -> Iterator[Mention]:
 
 def _narrow(text: str, mention: Mention) -> Mention:
     start, end = mention.start, mention.end
-    if before := _PART.search(text[:start]):
+    if before := _just_before(_PART, text, mention):
         start, part = before.start(), before[before.lastindex or 0]
     elif after := _HAN_PART.match(text, end):
         end, part = after.end(), after[0]
@@ -125,12 +129,12 @@ def _join_ranges(text: str, mentions: list[Mention]) -> list[Mention]:
     for mention in mentions:
         last = joined[-1] if joined else None
         gap = text[last.end : mention.start] if last else ""
-        if last and (_RANGE_WORD.fullmatch(gap) or (gap == " and " and text[: last.start].endswith("between "))):
+        if last and (_RANGE_WORD.fullmatch(gap) or (gap == " and " and text.endswith("between ", 0, last.start))):
             if readings := _ranges(last.readings, mention.readings):
                 joined[-1] = Mention(last.start, mention.end, readings)
                 continue
         elif last and gap in (" and ", " or ", ", "):
-            mention = replace(mention, needs_lead=mention.needs_lead and not _LEAD.search(text[: last.start]))
+            mention = replace(mention, needs_lead=mention.needs_lead and not _just_before(_LEAD, text, last))
         joined.append(mention)
     return joined
 
@@ -150,7 +154,7 @@ def _open_ended(text: str, mention: Mention, today: date) -> Mention:
     start, end = mention.start, mention.end
     if after := _OPEN_AFTER.match(text, end):
         end, word = after.end(), ("since", "after", "before")[(after.lastindex or 1) - 1]
-    elif before := _OPEN_BEFORE.search(text[:start]):
+    elif before := _just_before(_OPEN_BEFORE, text, mention):
         start, word = before.start(), before[1] or "since"
     else:
         return mention
@@ -165,7 +169,7 @@ def _number(word: str) -> int:
     if word.isdecimal():
         return int(word)
     if word.isascii():
-        return _COUNTS.index(word) + 1 if word in _COUNTS else 2 if "couple" in word else 3 if "few" in word else 1
+        return _COUNTS.get(word, 2 if "couple" in word else 3 if "few" in word else 1)
     tens, ten, ones = word.rpartition("十")
     return (_HAN_DIGITS.get(tens, 1) * 10 if ten else 0) + _HAN_DIGITS.get(ones, 0)
 
@@ -232,6 +236,18 @@ def _this_or_last(found: dict[str, str], today: date) -> Readings:
     return (unit_around(today, _unit(found), which.count("上") or which in ("last", "previous")),)
 
 
+def _units_back(count: int) -> _Reader:
+    return lambda found, today: (unit_around(today, _unit(found) if "unit" in found else "day", count),)
+
+
+def _latest_weekend(found: dict[str, str], today: date) -> Readings:
+    return (unit_around(today, "weekend", today.weekday() < 5),)
+
+
+def _past_hours(found: dict[str, str], today: date) -> Readings:
+    return (periods.trailing(today, "day", -(-_number(found["count"]) // 24)),)
+
+
 def _ago(found: dict[str, str], today: date) -> Readings:
     count = _number(found["count"])
     slack = 1 if re.search("few|couple|几", found["count"]) else 0
@@ -252,7 +268,6 @@ def _weekday(found: dict[str, str], today: date) -> Readings:
     return (periods.latest_weekday(today, weekday, before_today=which == "last"),)
 
 
-_Reader = Callable[[dict[str, str], date], Readings]
 _WEEKDAY = rf"(?P<name>{'|'.join(_WEEKDAYS)})\b"
 _SEASON = r"(?P<season>spring|summer|autumn|fall|winter)\b"
 _LED: list[tuple[str, _Reader]] = [
@@ -277,7 +292,12 @@ _PLAIN: list[tuple[str, _Reader]] = [
     (rf"(?<!the )\b(?P<which>this|last|previous) (?!day){_UNIT}", _this_or_last),
     (rf"\b(?:the |this )?(?:last|past) {_COUNT} {_UNIT}", _trailing),
     (rf"\b(?:(?:the|this) past|the last|past) (?P<count>){_UNIT}(?! (?:of|in|before)\b)", _trailing),
-    (rf"\b{_COUNT} {_UNIT} (?:ago|back)\b", _ago),
+    (rf"\b(?:the )?(?:last|past) {_COUNT} hours\b", _past_hours),
+    (rf"(?<!twenty[ -])(?<!thirty[ -])\b{_COUNT} {_UNIT} (?:ago|back)\b", _ago),
+    (r"\bthe previous (?P<unit>week|month|quarter|year)\b", _units_back(1)),
+    (r"\bthe (?P<unit>weekend|week|month|year) before last\b(?! \w+(?:day|mas)\b)", _units_back(2)),
+    (r"\bover the weekend\b(?! of)", _latest_weekend),
+    (rf"\bq(?P<quarter>[1-4])(?: of)? {_YEAR}", _quarter),
     (rf"\b(?P<which>this|last) {_WEEKDAY}", _weekday),
     (rf"\b{_WEEKDAY} (?:of )?(?P<which>this|last) (?P<week>week)\b", _weekday),
     (rf"(?P<name>{'|'.join(name for name in _DAYS_BACK if not name.isascii())})", _named_day),
@@ -297,3 +317,5 @@ _PLAIN: list[tuple[str, _Reader]] = [
     (rf"(?:最近|过去|近|这|前)\s?(?P<count>{_HAN_NUMBER})\s?{_HAN_UNIT}", _trailing),
 ]
 _FORMS = [(re.compile(form), read, forms is _LED) for forms in (_PLAIN, _LED) for form, read in forms]
+# No note is dated ahead, so in a question these are ordinary words.
+_AHEAD = [(re.compile(form), _units_back(-1), False) for form in (r"\btomorrow\b|明天", rf"\bnext {_UNIT}")]

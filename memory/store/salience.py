@@ -27,7 +27,7 @@ _LABELS = {
 _TITLES = {kind: re.compile(rf"[\W\d_]{{0,12}}(?:key |关键)?(?:{words})\W*", re.I) for kind, words in _MARKS.items()}
 _PHRASES = {kind: re.compile(words, re.I) for kind, words in _WORDINGS.items()}
 _UNSETTLED = re.compile(
-    r"\[ \]|[?？]\W*$|\b(?:not|n't|never|to be)(?: yet| been)? (?:decided|agreed|fixed)\b|\btodo\b", re.I
+    r"\[ \]|[?？][^\w?？]*+$|\b(?:not|n't|never|to be)(?: yet| been)? (?:decided|agreed|fixed)\b|\btodo\b", re.I
 )
 
 
