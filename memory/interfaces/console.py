@@ -73,10 +73,12 @@ def utf8_arguments() -> list[str]:
     """Under the C locale, Python hands over UTF-8 arguments as escaped bytes."""
     from ..store.decoding import decode
 
-    return [
+    arguments = [
         decode(os.fsencode(a)) if any("\udc80" <= c <= "\udcff" for c in a) and not os.path.exists(a) else a
         for a in sys.argv[1:]
     ]
+    # A Markdown bullet is text and no option. Every text is stripped later.
+    return [f" {argument}" if argument.startswith("- ") else argument for argument in arguments]
 
 
 @contextmanager

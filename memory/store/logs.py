@@ -83,7 +83,8 @@ def _find_repeat(workspace: Workspace, note: Note, draft: LogDraft, now: datetim
     heading, *body = _render(note, draft, now)
     for number, age in _timed_headings(note, now):
         same_title = _TIMED_HEADING.sub("", note.lines[number - 1]) == _TIMED_HEADING.sub("", heading)
-        if age <= REPEAT_WINDOW and same_title and _is_whole_section(note, number, body):
+        is_from_that_day = (now - age).date() == note.day or draft.day is not None
+        if age <= REPEAT_WINDOW and is_from_that_day and same_title and _is_whole_section(note, number, body):
             # The heading has no date: in a back-dated log, only the file's own age tells today from last week.
             changed = workspace.locate(note.path).stat().st_mtime
             if draft.day is None or now.timestamp() - changed <= REPEAT_WINDOW.total_seconds():

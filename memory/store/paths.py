@@ -1,6 +1,8 @@
 """The privacy gate for paths: which files are never read."""
 
+import os
 import re
+import sys
 
 _CREDENTIALS = re.compile(
     r"(?:^|/)(?:(?:credentials?|secrets?)/"
@@ -34,6 +36,17 @@ _GENERATED_OR_BINARY = re.compile(
 # Such a name could forge a line of a reply, or cannot be sent as JSON.
 _UNQUOTABLE = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]| · ")
 
+# Under the C locale Python takes file names for ASCII, though they are UTF-8 like everywhere else.
+_NAMES_ARE_ESCAPED = sys.getfilesystemencoding() == "ascii"
+
+
+def from_disk(name: str) -> str:
+    return os.fsencode(name).decode(errors="surrogateescape") if _NAMES_ARE_ESCAPED else name
+
+
+def to_disk(path: str) -> str:
+    return os.fsdecode(path.encode(errors="surrogateescape")) if _NAMES_ARE_ESCAPED else path
+
 
 def is_hidden(path: str) -> bool:
     return path.startswith(".") or "/." in path
@@ -50,3 +63,7 @@ def is_dependency(path: str) -> bool:
 
 def is_quotable(path: str) -> bool:
     return _UNQUOTABLE.search(path) is None
+
+
+def printable(path: str) -> str:
+    return _UNQUOTABLE.sub("?", path)

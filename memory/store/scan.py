@@ -49,7 +49,7 @@ class Walk:
     wants: Callable[[str], bool]
     max_bytes: int
     listing: Listing
-    large_is_failure: bool = True
+    holds_notes: bool = True  # a note that is left out is a failure; a project file is not
 
     def run(self) -> None:
         folders = deque([(str(self.root), self.prefix)])
@@ -80,7 +80,7 @@ class Walk:
     ) -> None:
         files, wants = self.listing.files, self.wants
         for item in found:
-            cited = cited_folder + item.name
+            cited = cited_folder + paths.from_disk(item.name)
             try:
                 if item.is_file(follow_symlinks=False):
                     if wants(cited) and len(files) < MAX_FILES:
@@ -101,7 +101,9 @@ class Walk:
 
     def _add(self, cited: str, status: os.stat_result) -> None:
         if status.st_size > self.max_bytes:
-            self._skip(cited, f"is larger than {self.max_bytes >> 20} MB; split it", self.large_is_failure)
+            self._skip(cited, f"is larger than {self.max_bytes >> 20} MB; split it", self.holds_notes)
+        elif not paths.is_quotable(cited):
+            self._skip(cited, "has a character in its name that cannot be cited; rename it", self.holds_notes)
         else:
             self.listing.files[cited] = signature_of(status)
 
@@ -120,7 +122,7 @@ class Walk:
             self._add(cited, status)
 
     def _skip(self, cited: str, reason: str, is_failure: bool = False) -> None:
-        self.listing.skipped.append(Skipped(cited, reason, is_failure))
+        self.listing.skipped.append(Skipped(paths.printable(cited), reason, is_failure))
 
 
 def link_problem(root: Path, cited: str, target: Path) -> str:

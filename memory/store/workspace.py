@@ -59,18 +59,19 @@ class Workspace:
             refused = paths.is_hidden(path) or paths.is_credentials(path) or paths.is_dependency(path)
             is_memory = path in memory.files or (not path.endswith("/") and "/" in path and _may_be_memory(path))
             taken = path.startswith(tuple(self.extras))
-            return not (refused or is_memory or taken or ignores.match(path)) and paths.is_quotable(path)
+            return not (refused or is_memory or taken or ignores.match(path))
 
         listing = Listing()
-        Walk(self.root, "", wants, MAX_PROJECT_FILE_BYTES, listing, large_is_failure=False).run()
+        Walk(self.root, "", wants, MAX_PROJECT_FILE_BYTES, listing, holds_notes=False).run()
         return listing
 
     def locate(self, path: str) -> Path:
         """Where a cited path is on disk, with links resolved."""
         prefix = path.partition("/")[0] + "/"
         root, inner = (self.extras[prefix], path[len(prefix) :]) if prefix in self.extras else (self.root, path)
-        target = Path(os.path.realpath(root / inner))
-        if target != root / inner and (problem := link_problem(root, path, target)):
+        file = root / paths.to_disk(inner)
+        target = Path(os.path.realpath(file))
+        if target != file and (problem := link_problem(root, path, target)):
             raise StorageError(f"{path} {problem}.")
         return target
 
@@ -166,7 +167,7 @@ class _GitIgnores:
     def _spec(self, folder: str) -> "GitIgnoreSpec | None":
         if folder not in self._specs:
             names = [f"{folder}.git/info/exclude", f"{folder}.gitignore"]
-            files = [file for name in names if os.path.isfile(file := self._workspace.root / name)]
+            files = [file for name in names if os.path.isfile(file := self._workspace.root / paths.to_disk(name))]
             self._specs[folder] = _compile_ignores(b"\n".join(map(_read_ignores, files))) if files else None
         return self._specs[folder]
 
@@ -202,7 +203,7 @@ def _find(path: str, listing: Listing) -> str | None:
 def _name_extras(folders: Sequence[Path]) -> dict[str, Path]:
     named: dict[str, Path] = {}
     for folder in folders:
-        base = folder.name.lstrip(".") or "extra"
+        base = paths.from_disk(folder.name).lstrip(".") or "extra"
         names = (f"{layout.EXTRA_PREFIX}{base}{f'-{n}' if n > 1 else ''}/" for n in range(1, len(folders) + 1))
         named[next(name for name in names if name not in named)] = folder
     return named
@@ -211,7 +212,7 @@ def _name_extras(folders: Sequence[Path]) -> dict[str, Path]:
 @lru_cache(maxsize=MAX_FILES)
 def _is_note(path: str) -> bool:
     is_candidate = path.lower().endswith(("/", *layout.MARKDOWN_SUFFIXES))
-    return is_candidate and not paths.is_hidden(path) and paths.is_quotable(path) and "node_modules/" not in path
+    return is_candidate and not paths.is_hidden(path) and "node_modules/" not in path
 
 
 @lru_cache(maxsize=MAX_FILES)
@@ -221,4 +222,4 @@ def _may_be_memory(path: str) -> bool:
 
 @lru_cache(maxsize=MAX_FILES)
 def _may_hold_entries(path: str) -> bool:
-    return path == f"{layout.MEMORY_FOLDER}/" or (layout.holds_entries(path) and paths.is_quotable(path))
+    return path == f"{layout.MEMORY_FOLDER}/" or layout.holds_entries(path)
