@@ -1,12 +1,15 @@
 """Every test gets a scratch home, and no way to reach a provider or a download host."""
 
 import os
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from quoth import Memory
+
+pytest.register_assert_rewrite("support")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -27,6 +30,7 @@ def home(tmp_path, monkeypatch):
     for name in ("APPDATA", "WIN_PD_OVERRIDE_APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder / "AppData"))
     monkeypatch.setenv("QUOTH_MODELS", "off")
+    monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("QUOTH_CACHE", str(tmp_path / "cache"))
     return folder
 
@@ -59,6 +63,54 @@ def notes(tmp_path, monkeypatch):
     return Notes(root)
 
 
+class _AlwaysIndexed(Memory):
+    """A small workspace is searched passage by passage; this one goes through the keyword index."""
+
+    def recall(self, *arguments, **options):
+        self.index()
+        return super().recall(*arguments, **options)
+
+    def recall_quick(self, *arguments, **options):
+        self.index()
+        return super().recall_quick(*arguments, **options)
+
+    def search(self, *arguments, **options):
+        self.index()
+        return super().search(*arguments, **options)
+
+
 @pytest.fixture
-def memory(notes):
-    return Memory()
+def memory(notes, request):
+    return _AlwaysIndexed() if getattr(request, "param", "") == "indexed" else Memory()
+
+
+class Clock:
+    """Starts on Wednesday 11 March 2026, and moves a millisecond each time it is read."""
+
+    def __init__(self):
+        self.set("2026-03-11T12:00")
+
+    def set(self, moment):
+        self.moment = datetime.fromisoformat(f"{moment}+00:00" if "T" in moment else f"{moment}T12:00+00:00")
+
+    def advance(self, **amount):
+        self.moment += timedelta(**amount)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+
+    class Stopped(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            clock.advance(milliseconds=1)
+            return clock.moment.astimezone(tz)
+
+    monkeypatch.setattr("quoth.settings.datetime", Stopped)
+    return clock
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
