@@ -42,7 +42,8 @@ def decode(data: bytes) -> str:
             text = data.decode()
         except UnicodeDecodeError:
             text = _decode_mixed(data)
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    # Files that were joined keep a byte order mark at each joint.
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n").replace("\r\n", "\n")
 
 
 def _decode_mixed(data: bytes) -> str:
