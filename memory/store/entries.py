@@ -32,6 +32,7 @@ _FIELD = re.compile(_NAMED.format("|".join(FIELDS)), re.I | re.A)
 _LABEL = re.compile(_NAMED.format("|".join([*PREFIXES, "reason"])), re.I | re.A)
 # When two merged entries share these lines, git writes them once, below the second heading.
 _FIELDS_A_MERGE_SHARES = ("project", "key", "replaces", "since")
+_MAX_FUSED = 20  # more bodies than this under one heading are no merge, and stay plain text
 
 
 @dataclass(frozen=True)
@@ -177,6 +178,7 @@ def _split(region: list[tuple[int, str]], kinds: Sequence[Kind]) -> tuple[list[_
 
 def _pair(heads: list[_Head], bodies: list[_Body]) -> Iterator[tuple[_Head, _Body]]:
     *ended, rest = bodies
+    del ended[len(heads) + _MAX_FUSED :]
     if not ended or (
         len(heads) > len(ended) and heads[-1].line < ended[-1].end_line and heads[-1].line == heads[-2].line
     ):
