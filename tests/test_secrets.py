@@ -20,6 +20,11 @@ SECRETS = {
     "header": (f"Authorization: Bearer {RANDOM}", RANDOM),
     "URL": ("postgres://app:s3cr@tpass@db.example.com/shop", "tpass"),
     "password": ("password: hunter22", "hunter22"),
+    "letters only": ("api_key: abcdefgh.ijklmnop", "ijklmnop"),
+    "table": ("| Password | hunter22 |", "hunter22"),
+    "table key": (f"| API key | `{RANDOM}` |", RANDOM),
+    "curl": ("curl -u ann:hunter22 https://example.com", "hunter22"),
+    "mysql": ("mysql -u root -phunter22 shop", "hunter22"),
     "spoken": ("my password for the router is Tr0ub4dor", "Tr0ub4dor"),
     "Chinese": ("数据库密码是 Tr0ub4dor", "Tr0ub4dor"),
     "PEM": (f"{PEM.format('BEGIN')}\n{RANDOM * 2}\n{RANDOM}==\n{PEM.format('END')}", RANDOM),
@@ -37,7 +42,10 @@ HARMLESS = [
     "api_key = os.environ['API_KEY']",
     "Set token: $GITHUB_TOKEN in CI",
     "max_tokens: 100000000",
-    "sort_key: created_at",
+    "primary_key: order_id2",
+    "Renewed token: 2026-03-05T10:00",
+    "| User | Password | Notes |",
+    "mysql -u root -p shop",
     "Use sk-learn-compatible-estimators",
     "See https://example.com:8080/a@b",
     "Wrap such text in `<private>` tags",
@@ -98,7 +106,11 @@ def test_what_only_resembles_a_secret_is_untouched(memory, text):
 
 def test_a_refusal_does_not_repeat_a_secret(memory):
     key = SECRETS["vendor key"][0]
-    for refused in (lambda: memory.get(id=key), lambda: memory.forget(key), lambda: fact(memory, "x", replaces=key)):
+    for refused in (
+        lambda key: memory.get(id=key),
+        memory.forget,
+        lambda key: fact(memory, "x", replaces=key),
+    ):
         with pytest.raises(InputError) as refusal:
-            refused()
+            refused(key)
         assert RANDOM not in str(refusal.value)

@@ -35,6 +35,7 @@ _PLACEHOLDER = re.compile(
 _VARIABLE_NAME = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS)\W*")
 _CODE = re.compile(r"[A-Za-z_][A-Za-z_.]*[(\[]|(?:self|this|os|process|req|request|settings|config|args)\.")
 _LOCATION = re.compile(r"https?://|~/|\.{1,2}/|/[a-z]+/")
+_FIGURE = re.compile(r"[\d.,k/-]{,11}|\d{4}-\d\d-\d\dT[\d:.+Z-]+")
 _WORDS = re.compile(r"[A-Za-z][a-z]*(?:[-_./][A-Za-z][a-z]*|[A-Z][a-z]{2,})*\W*")
 
 
@@ -52,7 +53,16 @@ def _is_random(match: re.Match[str]) -> bool:
 
 def _is_key(match: re.Match[str]) -> bool:
     value = match["value"]
-    return len(value) >= 8 and _is_literal(value) and _is_random(match) and not re.fullmatch(r"[\d.,k/-]{,11}", value)
+    return len(value) >= 8 and _is_literal(value) and _is_random(match) and not _FIGURE.fullmatch(value)
+
+
+def _is_long_key(match: re.Match[str]) -> bool:
+    return len(match["value"]) >= 20 and _is_key(match)
+
+
+def _is_api_key(match: re.Match[str]) -> bool:
+    """After so plain a name, a long value needs no digits to be a key."""
+    return len(match["value"]) >= 16 and _is_literal(match["value"]) and not _rest_of_line(match)
 
 
 def _is_password(match: re.Match[str]) -> bool:
@@ -60,8 +70,11 @@ def _is_password(match: re.Match[str]) -> bool:
     if len(value) < 4 or not _is_literal(value):
         return False
     # An ordinary word is a password when nothing follows it, but not in `password: kept in the vault`.
-    rest = match.string[match.end() : match.end() + 80].partition("\n")[0]
-    return bool(match["quote"]) or not _WORDS.fullmatch(value) or not rest.strip()
+    return bool(match["quote"]) or not _WORDS.fullmatch(value) or not _rest_of_line(match)
+
+
+def _rest_of_line(match: re.Match[str]) -> str:
+    return match.string[match.end() : match.end() + 80].partition("\n")[0].strip()
 
 
 def _is_spoken(match: re.Match[str]) -> bool:
@@ -83,7 +96,8 @@ _ASSIGNED = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：](?!=))(?:\*\*(?=\s))?[ \t]{
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|(?<=[_-])(?:pass|pwd)|\bsenha|contraseña|passwort|密码|口令|パスワード)"
 _KEY = (
     r"(?i:(?:api|access|secret|private|license|signing|encryption|master|auth|app|account)[ _-]?key"
-    r"|(?<=\w)_key|secret|token|credentials?|密钥|令牌)"
+    r"|(?<=\w)(?<!primary)(?<!foreign)(?<!cache)(?<!sort)(?<!partition)(?<!public)(?<!idempotency)_key"
+    r"|secret|token|credentials?|密钥|令牌)"
 )
 _PASSWORD_HINTS = "pass pwd senha contrase 密码 口令 パスワード"
 _KEY_HINTS = "key secret token credential 密钥 令牌"
@@ -123,6 +137,11 @@ _RULES = (
         _is_spoken,
     ),
     _rule("key", _KEY_HINTS, _KEY + rf"(?:{_ASSIGNED}| is | ?[是为] ?)" + _VALUE, _is_key),
+    _rule("key", "key", r"(?i:api[_-]?key)" + _ASSIGNED + _VALUE, _is_api_key),
+    _rule("password", _PASSWORD_HINTS, rf"{_PASSWORD}[* ]{{0,8}}\| {{1,8}}{_VALUE}(?=`? {{0,40}}\|)", _is_spoken),
+    _rule("key", _KEY_HINTS, rf"{_KEY}[* ]{{0,8}}\| {{1,8}}{_VALUE}(?=`? {{0,40}}\|)", _is_long_key),
+    _rule("password", "curl", rf"\bcurl\b[^\n]{{0,200}}? (?:-u|--user) [\w.@-]{{1,80}}:{_VALUE}", _is_password),
+    _rule("password", "mysql", rf"\bmysql\w{{0,8}}\b[^\n]{{0,200}}? -p{_VALUE}", _is_spoken),
     _rule("key", "--", r"--(?:api-key|token|secret) " + _VALUE, _is_key),
 )
 _PEM_BEGIN = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
