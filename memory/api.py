@@ -14,6 +14,7 @@ from .rlm import compose, judge, loop, orientation, reading, receipts, tokens
 from .rlm.findings import Request
 from .search.index import Progress
 from .search.library import Library, Pace, Shelf
+from .search.meaning import ModelSettings
 from .search.selection import Selection
 from .store import durable, logs, targets
 from .store.access import OWNER
@@ -22,7 +23,6 @@ from .store.layout import SCOPES
 from .store.ledger import Ledger, Record
 from .store.notes import Note
 from .store.workspace import Workspace
-from .upkeep import indexing
 
 T = TypeVar("T")
 Folder = str | os.PathLike[str]
@@ -40,7 +40,8 @@ class Memory:
         self._settings.require_workspace()
         self._workspace = Workspace(self._settings.workspace, self._settings.extra_dirs)
         self._ledger = Ledger(self._workspace, self._settings.timezone)
-        self._library = Library(self._ledger, self._settings.cache, self._settings.access)
+        models = ModelSettings(self._settings.embedder, self._settings.models, self._settings.cache)
+        self._library = Library(self._ledger, models, self._settings.access)
 
     def recall(
         self,
@@ -127,7 +128,7 @@ class Memory:
         visibility: str = "private",
     ) -> Receipt:
         """Append a durable entry to `MEMORY.md`."""
-        self._require_owner()
+        self._settings.require_owner()
         fields = {
             "area": area,
             "reason": reason,
@@ -152,7 +153,7 @@ class Memory:
 
     def forget(self, target: str, *, reason: str = "") -> Receipt:
         """Retract an entry (`ID`) or hide lines of a note (`path:from-to`), by appending."""
-        self._require_owner()
+        self._settings.require_owner()
         reference = checks.text("target", target, arguments.MAX_STATEMENT, required=True)
         why = clean(checks.text("reason", reason, arguments.MAX_STATEMENT))
         written = durable.forget(self._ledger, reference, why, self._settings.now())
@@ -165,34 +166,18 @@ class Memory:
 
     def index(self, *, progress: Progress | None = None) -> Report:
         """Return when the index is complete. Nobody has to call it."""
+        from .upkeep import indexing
+
         self._settings.require_workspace()
-        return indexing.build(self._library, self._settings, "all", progress)
-
-    # The rest serves Quoth's own interfaces, and may change.
-
-    def _files(self) -> list[str]:
-        self._settings.require_workspace()
-        if self._settings.access == OWNER:
-            return sorted(self._workspace.memory_files().files)
-        return self._consult(reading.shared_files)
-
-    def _file_text(self, path: str) -> str:
-        return reading.whole_text(self._note(path, memory_only=True), self._record(), self._settings.access)
-
-    def _memory_index(self) -> str:
-        return self._consult(orientation.memory_index)
-
-    def _warm_up(self, progress: Progress) -> None:
-        self._count()
-        indexing.build(self._library, self._settings, "memory", progress)
+        return indexing.build(self._library, self._settings, "all", progress, in_background=False)
 
     def _request(self, query: str, **options: Any) -> Request:
         self._settings.require_workspace()
         return arguments.request(self._settings, query, **options)
 
-    def _consult(self, action: Callable[[Shelf], T]) -> T:
+    def _consult(self, action: Callable[[Shelf], T], pace: Pace | None = None) -> T:
         self._settings.require_workspace()
-        return self._library.consult(SCOPES["memory"], self._settings.now().date(), Pace(), action)
+        return self._library.consult(SCOPES["memory"], self._settings.now().date(), pace or Pace(), action)
 
     def _record(self) -> Record:
         self._settings.require_workspace()
@@ -217,8 +202,3 @@ class Memory:
         text = " ".join(map(targets.text_of, written.ended))[: arguments.MAX_STATEMENT]
         request = Request(text, "memory", Selection(), self._settings.now().date())
         return receipts.mentions_of(text, loop.find(self._library, request, Pace(seconds=3)).evidence, written)
-
-    def _require_owner(self) -> None:
-        if self._settings.access != OWNER:
-            raise InputError("A shared caller may only add `learning` logs. Use `write_daily_log`.")
-        self._settings.require_workspace()

@@ -13,7 +13,8 @@ from .settings import Settings
 from .store.access import SHARED
 from .store.durable import EntryDraft
 from .store.entries import PREFIXES
-from .store.gate import clean, clean_line, is_all_masked
+from .store.exposure import find_exposures
+from .store.gate import clean, clean_line, is_all_masked, normalized
 from .store.layout import SCOPES
 from .store.logs import LogDraft
 from .store.sections import LEARNING, PRIVATE, VISIBILITIES
@@ -71,6 +72,8 @@ def entry_draft(
     since: str = "",
     visibility: str = "",
 ) -> EntryDraft:
+    visibility = checks.choice("visibility", visibility or PRIVATE, VISIBILITIES)
+    _refuse_exposures(visibility, statement=statement, reason=reason, area=area, key=key, project=project)
     statement = _content("statement", statement, MAX_STATEMENT)
     type_name = checks.choice("type", type or "decision", PREFIXES)
     reason = clean(checks.text("reason", reason, MAX_STATEMENT))
@@ -87,19 +90,21 @@ def entry_draft(
         project=project_of(project, settings) if project.strip() else None,
         default_project=project_of("", settings),
         since=_span("since", since, settings).first if since.strip() else None,
-        visibility=checks.choice("visibility", visibility or PRIVATE, VISIBILITIES),
+        visibility=visibility,
     )
 
 
 def log_draft(settings: Settings, text: str, *, title: str, project: str, date: str, visibility: str) -> LogDraft:
     is_shared = settings.access == SHARED
     default, choices = (LEARNING, [LEARNING]) if is_shared else (PRIVATE, list(VISIBILITIES))
+    visibility = checks.choice("visibility", visibility or default, choices)
+    _refuse_exposures(visibility, text=text, title=title, project=project)
     return LogDraft(
         text=_content("text", text, MAX_LOG),
         title=name("title", title),
         project=project_of(project, settings),
         day=_log_day(date, settings) if date.strip() else None,
-        visibility=checks.choice("visibility", visibility or default, choices),
+        visibility=visibility,
         untrusted=is_shared,
     )
 
@@ -113,6 +118,21 @@ def project_of(given: str, settings: Settings) -> str:
 
 def name(field: str, value: str) -> str:
     return clean_line(checks.text(field, value, MAX_NAME))
+
+
+def _refuse_exposures(visibility: str, **fields: str) -> None:
+    found = [
+        f"`{field}` line {exposure.line}: {exposure.kind}"
+        for field, value in fields.items()
+        for exposure in (
+            find_exposures(normalized(checks.text(field, value, MAX_LOG))) if visibility != PRIVATE else ()
+        )
+    ]
+    if found:
+        raise InputError(
+            f"Nothing was stored: other agents can read a {visibility} write, and this one holds private details "
+            f"({'; '.join(found[:20])}). Take them out, or put them inside <private></private>."
+        )
 
 
 def _content(field: str, value: str, limit: int) -> str:

@@ -13,13 +13,14 @@ from zoneinfo import ZoneInfo
 import platformdirs
 
 from . import openclaw
-from .errors import SettingsError
-from .store.access import ACCESS_LEVELS
+from .errors import InputError, SettingsError
+from .store.access import ACCESS_LEVELS, OWNER
 from .store.decoding import decode
 
 NAMES = (
     *("workspace", "extra_dirs", "project", "cache", "models", "embedder", "access"),
     *("llm", "worker_llm", "llm_base_url", "llm_api_key", "llm_max_calls", "llm_max_tokens", "llm_deadline"),
+    *("hook_min_score", "capture_exclude"),
 )
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 _OTHER_WORKSPACE_VARIABLES = ("RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
@@ -49,6 +50,8 @@ class Settings:
     embedder: str
     access: str
     llm: LlmSettings
+    hook_min_score: float
+    capture_exclude: tuple[Path, ...]
     openclaw_agent: str  # whose workspace this is, if any
     timezone: tzinfo | None
 
@@ -59,6 +62,11 @@ class Settings:
                 f"The workspace {self.workspace} (from {self.workspace_origin}) is not a folder. "
                 f'Correct the path, or create it with `quoth init "{self.workspace}"`.'
             )
+
+    def require_owner(self) -> None:
+        if self.access != OWNER:
+            raise InputError("A shared caller can only read, and add `learning` logs with `write_daily_log`.")
+        self.require_workspace()
 
     def now(self) -> datetime:
         return datetime.now().astimezone(self.timezone)
@@ -106,6 +114,8 @@ def load(**flags: str | os.PathLike[str] | None) -> Settings:
             max_tokens=int(_number(values.get("llm_max_tokens"), 60_000, 1000)),
             deadline=_number(values.get("llm_deadline"), 45, 0.1),
         ),
+        hook_min_score=_number(values.get("hook_min_score"), 0.3, 0, 1),
+        capture_exclude=_paths(values.get("capture_exclude")),
         openclaw_agent=agent,
         timezone=_timezone(zone),
     )

@@ -9,7 +9,7 @@ import click
 
 from .. import __version__
 from ..errors import InputError, QuothError
-from . import cli_admin, cli_memory
+from . import cli_admin, cli_memory, cli_sharing, cli_upkeep
 from .console import common_options, utf8_arguments
 
 
@@ -20,13 +20,17 @@ def quoth() -> None:
     """Long-term memory for AI agents, kept as Markdown and answered by quoting it."""
 
 
-for module in (cli_memory, cli_admin):
-    for command in vars(module).values():
-        if isinstance(command, click.Command) and not getattr(command, "is_subcommand", False):
+for module in (cli_memory, cli_sharing, cli_upkeep, cli_admin):
+    for name, command in vars(module).items():
+        if isinstance(command, click.Command) and not name.startswith("_"):
             quoth.add_command(command)
 
 
 def main() -> Any:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # a usage error would block the user
+        from . import hook
+
+        return hook.main(sys.argv[2:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a quote is word for word, whatever the console's code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

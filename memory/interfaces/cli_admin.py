@@ -1,5 +1,7 @@
 """The commands that make, serve and check a workspace."""
 
+from typing import Any
+
 import click
 
 from .. import settings
@@ -17,20 +19,46 @@ def init(folder: str | None) -> None:
 
 
 @click.command()
+@click.option("--after-hook", is_flag=True, hidden=True)
 @common_options
-def index() -> None:
+def index(after_hook: bool) -> None:
     """Bring the index up to date now. Nobody has to."""
+    if after_hook:
+        return open_memory().catch_up()
     with progress_bar() as progress:
         report = open_memory().index(progress=progress)
-    show(report)
+    return show(report)
+
+
+@click.command()
+@common_options
+def doctor() -> None:
+    """Check the workspace, the index and the settings. Status 1 when something needs fixing."""
+    show(open_memory().doctor())
 
 
 @click.command()
 @click.option("--read-only", is_flag=True, help="Leave out the write tools.")
+@click.option("--access", help="owner or shared.")
+@click.option("--http", "over_http", is_flag=True, help="Serve over HTTP, and not on stdio.")
+@click.option("--host", help="With --http: the address to listen on.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="With --http: the port.  [default: 3458]")
+@click.option("--allow-host", multiple=True, metavar="NAME", help="With --http: another name that callers may use.")
+@click.option(
+    "--rate-limit", type=click.IntRange(min=1), help="With --http: requests a minute for each key.  [default: 6000]"
+)
 @workspace_option
-def serve(read_only: bool) -> None:
-    """Run the MCP server on stdio."""
+def serve(read_only: bool, access: str | None, over_http: bool, **options: Any) -> None:
+    """Run the MCP server."""
+    if over_http:
+        from . import http
+
+        given = {name: value for name, value in options.items() if value is not None}
+        return http.serve(settings.load(workspace=common("workspace"), access=access), read_only=read_only, **given)
+    if stray := [name for name, value in options.items() if value not in (None, ())]:
+        raise click.UsageError(f"--{stray[0].replace('_', '-')} needs --http.")
+
     from .host import Host
     from .server import QuothServer
 
-    QuothServer(Host(workspace=common("workspace")), read_only=read_only).run()
+    return QuothServer(Host(workspace=common("workspace"), access=access), read_only=read_only).run()

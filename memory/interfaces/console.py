@@ -14,7 +14,7 @@ import click
 from ..results import Receipt, Reply, Report
 
 if TYPE_CHECKING:
-    from ..api import Memory
+    from ..service import Service
 
 F = TypeVar("F", bound=Callable[..., Any])
 _QUIET_SECONDS = 0.5
@@ -47,18 +47,21 @@ def common_options(command: F) -> F:
     return decorated
 
 
-def open_memory(**settings: str | None) -> "Memory":
-    from ..api import Memory
+def open_memory(**settings: str | None) -> "Service":
+    from ..service import Service
 
-    return Memory(common("workspace"), **settings)
+    return Service(common("workspace"), **settings)
+
+
+def as_json(result: Reply | Receipt | Report) -> dict[str, Any]:
+    return {name: value for name, value in asdict(result).items() if name != "trace"}
 
 
 def show(result: Reply | Receipt | Report) -> None:
-    fields = asdict(result)
-    trace = fields.pop("trace", ())
+    trace = result.trace if isinstance(result, Reply) else ()
     if common("verbose"):
         click.echo("".join(f"{line}\n" for line in trace), err=True, nl=False)
-    click.echo(json.dumps(fields, ensure_ascii=False, indent=2) if common("json") else result.text)
+    click.echo(json.dumps(as_json(result), ensure_ascii=False, indent=2) if common("json") else result.text)
     if isinstance(result, Report) and not result.ok:
         sys.exit(1)
 

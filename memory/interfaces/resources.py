@@ -10,7 +10,7 @@ from mcp.types import Resource, ResourceTemplate
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..api import Memory
+    from ..service import Service
 
 FILES = "memory://files/"
 INDEX = "memory://index"
@@ -41,13 +41,13 @@ def page(paths: list[str], cursor: str | None) -> tuple[list[Resource], str | No
     return (files if cursor else _FIXED + files), following
 
 
-def read(memory: "Memory", uri: str) -> str:
+def read(memory: "Service", uri: str) -> str:
     if uri == INDEX:
-        return memory._memory_index()
+        return memory.memory_index()
     if uri == ENTRIES:
         return memory.entries().text
     if uri.startswith(FILES):
-        return memory._file_text(unquote(uri.removeprefix(FILES)))
+        return memory.file_text(unquote(uri.removeprefix(FILES)))
     raise InputError(f"No such resource. There are {INDEX}, {ENTRIES} and {TEMPLATE.uri_template}.")
 
 

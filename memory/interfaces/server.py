@@ -15,6 +15,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ResourceNotFoundError, ToolError
+from mcp.server.mcpserver.prompts import Prompt
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
@@ -26,11 +27,15 @@ from .host import Host
 from .tools import TOOLS, ToolSpec
 
 if TYPE_CHECKING:
-    from ..api import Memory
+    from ..service import Service
 
 T = TypeVar("T")
 WATCH_SECONDS = 3.0
 _FIRST_STATELESS_REVISION = "2026-07-28"
+_PROMPTS = {
+    "flush": "Save what matters from this conversation, before it is compacted or closed.",
+    "consolidate": "Turn what will last in the recent logs into durable entries.",
+}
 _MAX_COMPLETIONS = 100  # the protocol's limit
 log = logging.getLogger(__name__)
 
@@ -53,6 +58,8 @@ class QuothServer(MCPServer[None]):
         self._listener: Context[None, Any] | None = None
         self._listed: list[str] = []
         self.completion()(self._complete)  # type: ignore[no-untyped-call]
+        for name, description in _PROMPTS.items() if not (read_only or host.is_shared) else ():
+            self.add_prompt(Prompt.from_function(_text_of(name), name=name, description=description))
 
     async def list_tools(self) -> list[types.Tool]:
         self._host.warm_up()
@@ -71,12 +78,12 @@ class QuothServer(MCPServer[None]):
                 options["progress"] = partial(_report, context, cancelled, [0])
             result = await self._with_memory(lambda memory: getattr(memory, spec.method)(**options))
         except QuothError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(self._host.explain(error)) from None
         finally:
             cancelled.set()
         if context and isinstance(result, Receipt) and result.created and self._watches:
             await self._announce_write(context, result)
-        self._host.warm_up()
+        self._host.warm_up(after_write=spec.writes)
         return types.CallToolResult(content=[types.TextContent(type="text", text=result.text)])
 
     async def list_resource_templates(self) -> list[types.ResourceTemplate]:
@@ -88,7 +95,7 @@ class QuothServer(MCPServer[None]):
         try:
             text = await self._with_memory(lambda memory: resources.read(memory, str(uri)))
         except QuothError as error:
-            raise ResourceNotFoundError(str(error)) from None
+            raise ResourceNotFoundError(self._host.explain(error)) from None
         return [ReadResourceContents(text, resources.MARKDOWN)]
 
     async def run_stdio_async(self) -> None:
@@ -122,12 +129,12 @@ class QuothServer(MCPServer[None]):
         writable = (spec for spec in TOOLS if not (spec.writes and self._read_only))
         return [spec for spec in writable if not (spec.owner_only and self._host.is_shared)]
 
-    async def _with_memory(self, action: Callable[["Memory"], T]) -> T:
+    async def _with_memory(self, action: Callable[["Service"], T]) -> T:
         return await to_thread.run_sync(lambda: action(self._host.memory()), abandon_on_cancel=True)
 
     async def _files(self) -> list[str]:
         try:
-            return await self._with_memory(lambda memory: memory._files())
+            return await self._with_memory(lambda memory: memory.files())
         except QuothError:  # the fixed resources are still listed, and reading one says what is wrong
             return []
 
@@ -158,6 +165,10 @@ class QuothServer(MCPServer[None]):
         if (paths := await self._files()) != self._listed:
             self._listed = paths
             await _announce(context)
+
+
+def _text_of(name: str) -> Callable[[], str]:
+    return lambda: prompt(name)
 
 
 async def _announce(context: Context[None, Any]) -> None:

@@ -44,6 +44,16 @@ def recall_reply(findings: Findings, request: Request, count: Count) -> Reply:
     return Reply(text, outcome, tuple(blocks), trace=(*findings.trace, summary))
 
 
+def unasked_reply(findings: Findings, request: Request, min_score: float, count: Count) -> Reply:
+    """Blocks alone, and only those that reach the score."""
+    packer = Packer(count, request.max_tokens, reply.MAX_CHARACTERS, findings.worths)
+    packer.fill([line for line in findings.evidence if (score(line.worth, findings.confidence) or 0) >= min_score])
+    blocks = packer.blocks(findings.confidence)
+    return Reply(
+        reply.render([], blocks), "partial" if findings.failures else "found" if blocks else "none", tuple(blocks)
+    )
+
+
 def search_reply(findings: Findings, request: Request, limit: int) -> Reply:
     """Each hit is a line with its likely neighbours, or an entry."""
     outcome, above = opening(findings, replace(request, max_tokens=_UNLIMITED), len)
@@ -79,7 +89,7 @@ def opening(findings: Findings, request: Request, count: Count) -> tuple[Outcome
     while count(first) > allowed and len(first) > 16:
         first = reply.label(first, len(first) * 4 // 5)
     as_of = f"As of {request.selection.until}." if request.selection.until else ""
-    return outcome, list(filter(None, (first, as_of)))
+    return outcome, list(filter(None, (first, as_of, findings.notice if request.max_tokens >= 200 else "")))
 
 
 def covered(coverage: Coverage, shown: Sequence[Evidence], line_count: int) -> str:

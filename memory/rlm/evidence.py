@@ -12,6 +12,7 @@ from ..search.library import Shelf
 from ..search.passages import Passage
 from ..search.selection import Selection
 from ..store.access import OWNER
+from ..store.copies import source_of_copy
 from ..store.entries import Entry
 from ..store.history import Standing, Status
 from ..store.ledger import Record
@@ -53,6 +54,7 @@ class Evidence:
 class Witness:
     def __init__(self, record: Record, access: str, selection: Selection) -> None:
         self.history, self._corrections = record.history, record.corrections
+        self._copies = record.copies
         self._notes = {note.path: note for note in record.notes}
         self._access, self.selection = access, selection
 
@@ -66,6 +68,8 @@ class Witness:
             standing = self.history.at(passage.path, passage.first_line)
             return self.entry(standing, worth) if standing else None
         number, text = passage.number(index), passage.lines[index]
+        if (source := source_of_copy(text)) and not self._copies.stands_in(source, self._access):
+            return None
         fate = self._corrections.fate(passage.path, number, text, passage.day)
         if fate and not (fate.successor and self.may_show(fate.successor)):
             return None
@@ -143,7 +147,7 @@ class Witness:
         if line is None:
             return None
         number = passage.first_line + line[0]
-        is_corrected = self._corrections.fate(passage.path, number, line[1], passage.day)
+        is_corrected = source_of_copy(line[1]) or self._corrections.fate(passage.path, number, line[1], passage.day)
         return None if is_corrected else reply.quote(number, line[1])
 
 

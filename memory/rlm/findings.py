@@ -39,4 +39,5 @@ class Findings:
     missing: Sequence[str] = ()  # words of the question that memory does not hold
     coverage: Coverage | None = None
     failures: Sequence[str] = ()
+    notice: str = ""  # of a fault that only made the search less good
     trace: Sequence[str] = ()

@@ -7,6 +7,7 @@ from ..search.analysis import file_terms
 from ..search.library import Shelf
 from ..search.question import read_question
 from ..search.ranking import Ranking, rank
+from ..store.access import OWNER
 from . import period, stale
 from .evidence import Evidence, Witness
 from .findings import Findings, Request
@@ -32,7 +33,9 @@ def find(shelf: Shelf, request: Request) -> Findings:
         lines, coverage = period.overview(shelf, question, request.selection, witness)
         findings = Findings(lines, float(question.is_only_period), missing=findings.missing, coverage=coverage)
         trace.append(f"manager: an overview of {len(coverage.days)} days, because only the period can be matched")
-    return replace(findings, failures=shelf.failures, trace=trace)
+    is_broken = shelf.meaning and shelf.meaning.failure and shelf.access == OWNER
+    notice = "Searched by keywords only: the local model failed. `quoth doctor` says why." if is_broken else ""
+    return replace(findings, failures=shelf.failures, notice=notice, trace=trace)
 
 
 def _pick(shelf: Shelf, ranking: Ranking, witness: Witness) -> Findings:
@@ -77,7 +80,10 @@ def _described_files(
 def _explain(ranking: Ranking, findings: Findings) -> Iterator[str]:
     worths = ranking.weights.worths
     yield "question: terms " + (", ".join(f"{term} {worth:.1f}" for term, worth in worths.items()) or "none in memory")
-    yield f"manager: ranked {ranking.line_count:,} lines; confidence {ranking.confidence:.2f}"
+    yield (
+        f"manager: ranked {ranking.line_count:,} lines by words{' and meaning' * ranking.used_meaning}; "
+        f"confidence {ranking.confidence:.2f}"
+    )
     for hit in ranking.hits[:5]:
         place = f"{hit.passage.path}:{hit.passage.number(hit.index)}"
         yield f"workers: {place} worth {hit.worth:.2f}, for its {hit.reasons}"

@@ -28,6 +28,7 @@ def recall(library: Library, request: Request, pace: Pace, count: Count, setting
     choice = resolve(settings)
     if choice.main is None or choice.worker is None:
         findings = find(library, request, pace)
+        _note_use(library, findings)
         failures = [f"no LLM was used: {choice.origin}."] if choice.is_broken else []
         return compose.recall_reply(replace(findings, failures=[*failures, *findings.failures]), request, count)
 
@@ -35,8 +36,14 @@ def recall(library: Library, request: Request, pace: Pace, count: Count, setting
     from .inquiry import Inquiry
 
     inquiry = Inquiry(library, request, pace, count, find(library, request, replace(pace, seconds=_INDEXING_SECONDS)))
+    _note_use(library, inquiry.findings)
     check_cancelled = partial(pace.progress, "", 0, 0) if pace.progress else None
     return _with_llm(inquiry, Session(choice.main, choice.worker, settings.llm, settings.cache, check_cancelled))
+
+
+def _note_use(library: Library, findings: Findings) -> None:
+    if findings.confidence >= compose.WEAK_BELOW and not findings.coverage:
+        library.usage.record(line.passage.digest for line in findings.evidence[:1] if line.passage)
 
 
 def _with_llm(inquiry: "Inquiry", session: "Session") -> Reply:

@@ -10,6 +10,7 @@ from ..search.library import Shelf
 from ..search.selection import Selection
 from ..store import targets
 from ..store.access import OWNER, runs
+from ..store.copies import source_of_copy
 from ..store.history import REFERENCE, Standing, Status, same_name
 from ..store.ledger import Record
 from ..store.notes import Note
@@ -43,7 +44,8 @@ def visible_lines(note: Note, record: Record, access: str) -> dict[int, Source]:
                 sources[number] = replace(sources[number], labels=labels, status=Status.REPLACED.value)
             else:
                 del sources[number]
-    return dict(sorted(sources.items()))
+    copied = ((number, source_of_copy(note.lines[number - 1])) for number in sorted(sources))
+    return {n: sources[n] for n, origin in copied if origin is None or record.copies.may_read(origin, access)}
 
 
 def shared_files(shelf: Shelf) -> list[str]:

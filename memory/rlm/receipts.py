@@ -9,7 +9,7 @@ from ..store.access import OWNER
 from ..store.append import Appended
 from ..store.durable import EntryDraft, Written
 from ..store.history import Standing, Status, same_name
-from ..store.layout import ENTRY_FILE
+from ..store.layout import CROWDED_CHARACTERS, CROWDED_LINES, ENTRY_FILE
 from ..store.logs import LogDraft
 from ..store.secrets import REDACTED
 from ..store.sections import PRIVATE
@@ -20,9 +20,6 @@ from .packing import Packer
 from .reading import entry_block
 from .stale import subject_terms
 
-# What agents' own loaders take of MEMORY.md before they cut it.
-CROWDED_LINES = 120
-CROWDED_CHARACTERS = 20_000
 _MAX_SIMILAR = 3
 _SIMILAR_FROM = 0.45
 _MAX_MENTIONS = 5

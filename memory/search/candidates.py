@@ -2,19 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 
 from .library import Shelf
+from .meaning import NEAREST_PASSAGES, Sense
 from .passages import Passage
 from .question import Question
 from .selection import Selection
 
 BY_WORDS = 100
 IN_PERIOD = 25
+PERSONAL = 30
 ENTRIES = 8
 WITH_NEIGHBOURS = 15
+_FIRST_PERSON = dict.fromkeys(("i", "im", "ive", "my", "me"), 1.5)
 
 
-def gather(shelf: Shelf, question: Question, shares: Mapping[str, float], selection: Selection) -> list[Passage]:
+def gather(
+    shelf: Shelf, question: Question, shares: Mapping[str, float], selection: Selection, sense: Sense | None
+) -> list[Passage]:
     best = shelf.search(shares, selection, BY_WORDS)
     found = list(best)
     if question.periods:
@@ -22,6 +28,14 @@ def gather(shelf: Shelf, question: Question, shares: Mapping[str, float], select
         dated = shelf.search(shares, replace(selection, within=spans), IN_PERIOD)
         found += dated
         best = dated[:5] + best
+    if question.is_personal and len(found) >= BY_WORDS:  # the user's own words, among an agent's many
+        found += shelf.search({**_FIRST_PERSON, **shares}, selection, PERSONAL)
+    if sense:
+        nearest = list(
+            islice(filter(selection.admits, shelf.by_digests(sense.nearest[: 2 * NEAREST_PASSAGES])), NEAREST_PASSAGES)
+        )
+        found += nearest
+        best = nearest[:4] + best
     if shelf.record.history.statements:  # ten years of logs must not crowd out a decision
         found += shelf.search(shares, replace(selection, entries_only=True), ENTRIES)
     return with_neighbours(shelf, found, best[:WITH_NEIGHBOURS], selection)

@@ -19,6 +19,7 @@ _SCHEMA = (
     "create table passages (id integer primary key autoincrement, path, position, first_line, digest, day, body)",
     "create index by_place on passages (path, position)",
     "create index by_day on passages (day)",
+    "create index by_digest on passages (digest)",
     "create table dropped (id integer primary key)",
 )
 _PASSAGE = "select id, path, position, first_line, digest, day, body from passages"
@@ -94,6 +95,13 @@ class Catalogue:
 
     def by_ids(self, ids: Sequence[int]) -> dict[int, Passage]:
         return self._passages(f"where id in ({','.join(map(str, ids))})")
+
+    def by_digests(self, digests: Sequence[int]) -> list[Passage]:
+        return list(self._passages(f"where digest in ({','.join(map(str, digests))}) limit 500").values())
+
+    def digests(self) -> dict[int, int]:
+        """A passage's ID for each digest: undated notes first, then the newest."""
+        return dict(self._run("select digest, id from passages order by day > 0, day desc"))
 
     def after(self, watermark: int, limit: int) -> dict[int, Passage]:
         return self._passages("where id > ? order by id limit ?", watermark, limit)

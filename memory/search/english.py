@@ -10,6 +10,8 @@ not of off on once only or other our ours out over own please same shall she sho
 that the their theirs them themselves then there these they this those through to too under until up upon us
 very was wasnt we were what whats when where whether which while who whom whose why will with would yet you
 your yours
+"""
+FOREIGN_FILLER = """
 ao aos com como da das de dos ela ele em essa esse esta este eu foi foram meu minha na nas nos nossa nosso o onde
 os ou para pela pelo por pra quais qual quando quanto quantos quantas que quem sao se sobre sua seu tem um uma
 cual cuando del donde el en es fue la las los una y

@@ -25,7 +25,7 @@ from .passages import Passage
 from .view import Loose, View
 
 # Raise the number whenever the same file would give other passages or terms.
-VERSION = f"{__version__}-1"
+VERSION = f"{__version__}-2"
 MAX_LOOSE = 100  # a tantivy commit takes longer than a recall, so appends wait for company
 _BATCH_BYTES = 1 << 20
 _KEYWORD_BATCH = 6000
@@ -98,6 +98,20 @@ class Index:
             if loose is None:  # another process is rebuilding the keyword index
                 loose, errand.unsearched = [], len(known.signatures)
             yield View(catalogue, reader, loose, frozenset([*stale, *gone]), self._reread(errand, stale))
+
+    def digests(self) -> dict[int, int]:
+        with suppress(OSError, DamagedError):
+            if self._exists():
+                with connect(self._file, VERSION, wait=5) as catalogue:
+                    return catalogue.digests()
+        return {}
+
+    def passages(self, ids: list[int]) -> list[Passage]:
+        with suppress(OSError, DamagedError):
+            if self._exists():
+                with connect(self._file, VERSION, wait=5) as catalogue:
+                    return list(catalogue.by_ids(ids).values())
+        return []
 
     def _open(self, stack: ExitStack, errand: Errand, from_files: bool) -> tuple[Catalogue, KeywordReader | None]:
         give_up = time.monotonic() + errand.patience

@@ -20,9 +20,11 @@ from ..store.scan import Listing
 from . import passages
 from .catalogue import DamagedError
 from .index import VERSION, Errand, Index, Progress
+from .meaning import Meaning, ModelSettings
 from .passages import Passage
 from .periods import Span
 from .selection import Selection
+from .usage import Usage
 from .view import View
 
 T = TypeVar("T")
@@ -35,6 +37,7 @@ class Pace:
     seconds: float = 20.0  # clients give up on a call after 60
     patience: float = 5.0
     progress: Progress | None = None
+    uses_model: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Shelf:
     record: Record
     access: str
     failures: tuple[str, ...]
+    usage: Usage
+    meaning: Meaning | None
 
     @property
     def size(self) -> int:
@@ -60,6 +65,11 @@ class Shelf:
 
     def at(self, path: str, first: int, last: int) -> list[Passage]:
         return [passage for view in self.views for passage in view.at(path, first, last)]
+
+    def by_digests(self, digests: Sequence[int]) -> list[Passage]:
+        """In the order given. Only memory files have vectors, and so only they are looked up this way."""
+        places = {digest: place for place, digest in enumerate(digests)}
+        return sorted(self.views[0].by_digests(digests), key=lambda passage: places[passage.digest])
 
     def holding(self, path: str, lines: Collection[int]) -> list[Passage]:
         found = (passage for view in self.views for line in lines for passage in view.holding(path, line))
@@ -82,12 +92,16 @@ def cache_folder(cache: Path, workspace: Path) -> Path:
 
 
 class Library:
-    def __init__(self, ledger: Ledger, cache: Path, access: str) -> None:
+    def __init__(self, ledger: Ledger, models: ModelSettings, access: str) -> None:
         self.ledger, self.workspace, self.access = ledger, ledger.workspace, access
-        self.folder = cache_folder(cache, self.workspace.root)
+        self.folder = cache_folder(models.cache, self.workspace.root)
         variant = _short_digest(repr((VERSION, list(self.workspace.extras.items()))))
+        self.meaning = Meaning(
+            models, self.folder, f"{access}-{_short_digest(repr(list(self.workspace.extras.items())))}"
+        )
+        self.usage = Usage(self.folder / f"recalled-{access}.db")
         read = self.workspace.read_bytes
-        self._memory = Index(self.folder / f"{access}-{variant}", read, self._split_note)
+        self.memory_index = Index(self.folder / f"{access}-{variant}", read, self._split_note)
         self._project = Index(self.folder / f"project-{variant}", read, self._split_project_file)
 
     def consult(self, zones: frozenset[Zone], day: date, pace: Pace, action: Callable[[Shelf], T]) -> T:
@@ -98,24 +112,24 @@ class Library:
             for index, errand in work:
                 index.refresh(errand)
             try:
-                return self._run(work, record, action, from_files=False)
+                return self._run(work, record, action, pace, from_files=False)
             except DamagedError as error:
                 for index, errand in work:
                     index.discard(errand, error)
             except OSError:  # the cache's disk failed in the middle of a read
                 break
-        return self._run(work, record, action, from_files=True)
+        return self._run(work, record, action, pace, from_files=True)
 
-    def update(self, zones: frozenset[Zone], pace: Pace) -> list[Errand]:
+    def update(self, zones: frozenset[Zone], pace: Pace, *, thorough: bool) -> list[Errand]:
         """Index ahead of any question."""
         work = self._errands(zones, pace)
         for index, errand in work:
-            if not index.refresh(errand, thorough=True):
+            if not index.refresh(errand, thorough=thorough):
                 errand.unsearched = len(errand.listing.files) - len(errand.checked) or 1
         return [errand for _, errand in work]
 
     def _errands(self, zones: frozenset[Zone], pace: Pace) -> list[tuple[Index, Errand]]:
-        listings: list[tuple[Index, Listing]] = [(self._memory, self.workspace.memory_files())]
+        listings: list[tuple[Index, Listing]] = [(self.memory_index, self.workspace.memory_files())]
         if Zone.WORKSPACE in zones and self.access == OWNER:
             listings.append((self._project, self.workspace.project_files(listings[0][1])))
         deadline = time.monotonic() + pace.seconds
@@ -126,6 +140,7 @@ class Library:
         work: list[tuple[Index, Errand]],
         record: Record,
         action: Callable[[Shelf], T],
+        pace: Pace,
         *,
         from_files: bool,
     ) -> T:
@@ -136,7 +151,8 @@ class Library:
                 failures = [
                     "Some of the memory could not be searched. Try again, or ask its owner to run `quoth doctor`."
                 ]
-            return action(Shelf(views, record, self.access, tuple(dict.fromkeys(failures))))
+            meaning = self.meaning if pace.uses_model else None
+            return action(Shelf(views, record, self.access, tuple(dict.fromkeys(failures)), self.usage, meaning))
 
     def _split_note(self, path: str, data: bytes) -> list[Passage]:
         return passages.split(parse_note(path, data), self.access)

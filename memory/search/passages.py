@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from ..store import layout
-from ..store.access import Run, runs, sees_front_matter
+from ..store.access import OWNER, Run, runs, sees_front_matter
+from ..store.copies import source_of_copy
 from ..store.entries import Entry
 from ..store.markdown import Kind
 from ..store.notes import Note
@@ -87,11 +88,22 @@ def split(note: Note, access: str) -> list[Passage]:
     matter = note.front_matter
     about = f"{matter.topic} {matter.description}".strip()[:500] if sees_front_matter(note, access) else ""
     zone = int(layout.zone_of(note.path, note.category))
-    passages = [_passage(note, run, group, about, zone) for run in runs(note, access) for group in _groups(note, run)]
+    passages = [
+        _passage(note, run, group, about, zone) for run in _searchable(note, access) for group in _groups(note, run)
+    ]
     passages.sort(key=lambda passage: passage.first_line)
     for position, passage in enumerate(passages):
         passage.position = position
     return passages
+
+
+def _searchable(note: Note, access: str) -> Iterator[Run]:
+    """A shared caller's index holds no consolidated copy: its source may have been made private since."""
+    for run in runs(note, access):
+        if access == OWNER or run.entry:
+            yield run
+        else:
+            yield replace(run, lines=[number for number in run.lines if not source_of_copy(note.lines[number - 1])])
 
 
 def _groups(note: Note, run: Run) -> Iterator[list[tuple[int, str]]]:

@@ -12,7 +12,8 @@ from .terms import is_unspaced, stem, word_terms, words_of
 
 MAX_WORDS = 64
 
-_FILLER = frozenset(english.FILLER.split())
+_FOREIGN_FILLER = frozenset(english.FOREIGN_FILLER.split())
+_FILLER = frozenset(english.FILLER.split()) | _FOREIGN_FILLER
 _FRAMING = frozenset(map(stem, english.FRAMING.split()))
 # Question words and particles. Cutting them out keeps them from forming pairs with their neighbours.
 _UNSPACED_FILLER = re.compile(
@@ -52,6 +53,7 @@ class Question:
     asks_time: bool
     asks_amount: bool
     is_personal: bool
+    is_english: bool
     is_only_period: bool  # "what did we do last week"
 
 
@@ -74,8 +76,13 @@ def read_question(text: str, keywords: str, today: date) -> Question:
         asks_time=bool(_ASKS_TIME.search(text)),
         asks_amount=bool(_ASKS_AMOUNT.search(text)),
         is_personal=bool(_FIRST_PERSON.search(text)),
+        is_english=_is_english(text),
         is_only_period=is_only_period,
     )
+
+
+def content_words(text: str) -> list[Word]:
+    return list(_words(text, Role.SUBJECT))
 
 
 def is_filler(term: str) -> bool:
@@ -97,6 +104,12 @@ def _words(text: str, role: Role) -> Iterator[Word]:
         terms = tuple(word_terms(word))
         is_framing = role is Role.SUBJECT and terms[0] in _FRAMING and not is_capital
         yield Word(word, terms, Role.FRAMING if is_framing else role, is_capital)
+
+
+def _is_english(text: str) -> bool:
+    words = [word.casefold() for word in words_of(text)]
+    foreign = sum(word in _FOREIGN_FILLER or (word.isalpha() and not word.isascii()) for word in words)
+    return foreign <= (sum(word in _FILLER for word in words) - sum(word in _FOREIGN_FILLER for word in words)) / 2
 
 
 def _says_nothing(word: Word) -> bool:

@@ -1,23 +1,25 @@
 """Ranking lines: a weighted sum of named signals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from . import candidates, signals
+from . import candidates, confidence, signals, tuning
 from .library import Shelf
 from .lines import Floats, Lines
 from .passages import Passage
-from .question import Question
+from .question import Question, Role
 from .selection import Selection
 from .signals import Signals
-from .tuning import BY_WORDS
 from .weighting import Weights, weigh
 
-MAX_HITS = 80
-_TIE_BREAK = 0.05
-_ENTRY_BONUS = 1.0  # someone chose to keep it; no public set has entries to fit this on
+MAX_HITS = 70
+# No public set has entries or a history of use to fit these on. The last two only break ties.
+_ENTRY_BONUS = 1.0
+_NEWER_BONUS = 0.05
+_RECALLED_BONUS = 0.03
+_EVERYWHERE = 0.3  # the share of passages above which a name is that of a speaker
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Ranking:
     weights: Weights
     confidence: float
     line_count: int
+    used_meaning: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,40 +48,68 @@ class Measured:
 
 def measure(shelf: Shelf, question: Question, selection: Selection) -> Measured:
     weights = weigh(question, shelf.frequency, shelf.size)
-    lines = Lines(candidates.gather(shelf, question, weights.shares, selection), list(weights.shares))
+    sense = (
+        shelf.meaning.sense(question, _as_its_subject_would_ask(question, shelf), selection.zones)
+        if shelf.meaning
+        else None
+    )
+    lines = Lines(candidates.gather(shelf, question, weights.shares, selection, sense), list(weights.shares))
     if not lines.passages:
         return Measured(weights, lines, {})
-    found = signals.word_signals(lines, weights) | signals.form_signals(lines, question)
-    return Measured(weights, lines, found | signals.date_signals(lines, question))
+    found = (
+        signals.word_signals(lines, weights)
+        | signals.form_signals(lines, question)
+        | signals.date_signals(lines, question)
+    )
+    return Measured(weights, lines, found | (signals.meaning_signals(lines, weights, sense, found) if sense else {}))
 
 
 def rank(shelf: Shelf, question: Question, selection: Selection) -> Ranking:
     measured = measure(shelf, question, selection)
-    lines = measured.lines
+    lines, used_meaning = measured.lines, "meaning" in measured.signals
     if not lines.passages:
         return Ranking((), measured.weights, 0, 0)
-    parts = {name: weight * measured.signals[name] for name, weight in BY_WORDS.items()}
-    scores = sum(parts.values(), _priors(lines))
-    best = np.argsort(-scores, kind="stable")[:MAX_HITS].tolist()
-    worths = np.exp(scores[best] - scores[best[0]]).tolist()
-    hits = []
-    for place, (row, worth) in enumerate(zip(best, worths, strict=True)):
-        owner = lines.passage_of[row]
-        reasons = _reasons(parts, row) if place < 5 else ""
-        hits.append(Hit(lines.passages[owner], int(row - lines.starts[owner]), worth, reasons))
-    return Ranking(hits, measured.weights, measured.weights.held, len(lines))
+    line_weights = tuning.LINES_WITH_MEANING if used_meaning else tuning.LINES_BY_WORDS
+    answer_weights = tuning.ANSWER_WITH_MEANING if used_meaning else tuning.ANSWER_BY_WORDS
+    parts = {name: weight * measured.signals[name] for name, weight in line_weights.items()}
+    scores = sum(parts.values(), _priors(lines, shelf.usage.warmth(passage.digest for passage in lines.passages)))
+    best = np.argsort(-scores, kind="stable")[:MAX_HITS]
+    owners = lines.passage_of[best]
+    places = zip(
+        owners.tolist(),
+        (best - lines.starts[owners]).tolist(),
+        np.exp(scores[best] - scores[best[0]]).tolist(),
+        strict=True,
+    )
+    reasons = _reasons(parts, best[:5].tolist()) + [""] * MAX_HITS
+    hits = [
+        Hit(lines.passages[owner], index, worth, why)
+        for (owner, index, worth), why in zip(places, reasons, strict=False)
+    ]
+    doubts = confidence.doubts(question, measured.weights, lines, measured.signals, scores)
+    return Ranking(hits, measured.weights, confidence.probability(doubts, answer_weights), len(lines), used_meaning)
 
 
-def _priors(lines: Lines) -> Floats:
-    """All else equal, entries and newer notes win."""
+def _as_its_subject_would_ask(question: Question, shelf: Shelf) -> str:
+    """Ana's own lines say "I". A name that is everywhere would otherwise pull in each "Thanks, Ana"."""
+    text = question.text
+    for word in question.words:
+        if word.is_name and shelf.size > 20 and shelf.frequency(word.terms[0]) > _EVERYWHERE * shelf.size:
+            text = text.replace(word.text, "my" if word.text.endswith("'s") else "I")
+    hints = " ".join(word.text for word in question.words if word.role is Role.HINT)
+    return f"{text} {hints}".strip()
+
+
+def _priors(lines: Lines, warmth: Mapping[int, float]) -> Floats:
     days = np.array([passage.day.toordinal() if passage.day else 0 for passage in lines.passages])
     newness = np.where(days > 0, 1 / (1 + (days.max() - days) / 90), 0.5)
-    entries = np.array([passage.is_entry for passage in lines.passages])
-    priors: Floats = (_TIE_BREAK * newness + _ENTRY_BONUS * entries)[lines.passage_of]
+    others = [_ENTRY_BONUS * p.is_entry + _RECALLED_BONUS * warmth.get(p.digest, 0) for p in lines.passages]
+    priors: Floats = (_NEWER_BONUS * newness + others)[lines.passage_of]
     return priors
 
 
-def _reasons(parts: Signals, row: int) -> str:
-    above_average = {name: values[row] - values.mean() for name, values in parts.items()}
-    names = sorted(above_average, key=lambda name: -above_average[name])[:3]
-    return ", ".join(name.replace("_", " ") for name in names)
+def _reasons(parts: Signals, rows: list[int]) -> list[str]:
+    """The signals that lift each of these lines furthest above the average one."""
+    matrix, names = np.array(list(parts.values())), list(parts)
+    lifts = matrix[:, rows] - matrix.mean(axis=1, keepdims=True)
+    return [", ".join(names[index] for index in np.argsort(-column)[:3]) for column in lifts.T]

@@ -1,7 +1,7 @@
 """The evidence that a line answers a question, one named number at a time. `ranking` weighs them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
 from itertools import chain
@@ -11,6 +11,7 @@ import numpy as np
 from ..store.markdown import Kind
 from . import english
 from .lines import Floats, Lines
+from .meaning import RELATED_FROM, Sense
 from .question import Question
 from .terms import terms_of
 from .weighting import Weights
@@ -22,7 +23,9 @@ _FIRST_PERSON, _SECOND_PERSON, _TIME_WORDS, _NUMBER_WORDS = (
     for words in (english.FIRST_PERSON, english.SECOND_PERSON, english.TIME_WORDS, english.NUMBER_WORDS)
 )
 _NUMBER_PAST_THE_BULLET = re.compile(r"\s*+\d*+\D++\d")
+_PAST = re.compile(r"[a-z]{2}ed\b")
 _NEARBY_LINES = 10
+_USUAL_LIKENESS, _LIKENESS_OF_WORDS = 0.12, 0.45
 _SHORT_PERIOD_DAYS = 7
 _DAYS_STILL_TOLD = 10  # what happened on a day is often written down a little later
 
@@ -41,6 +44,8 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
     words = own @ by_rarity
     above = lines.around(own, -1, -1)
     follows_question = lines.around(_flags("?" in text or "？" in text for text in lines.texts), -1, -1)
+    in_passage = _saturated(lines.in_passage(own)) @ by_rarity
+    ranked = (anywhere @ by_rarity + in_passage).round(6)
     return {
         "words": anywhere @ by_rarity,
         "own_words": own @ by_count,
@@ -49,10 +54,11 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
         "two_above": (lines.around(own, -2, -2) * lacking) @ by_rarity,
         "answers": follows_question * (above @ by_rarity),
         "parent": (lines.in_parent * lacking) @ by_rarity,
-        "passage": _saturated(lines.in_passage(own)) @ by_rarity,
+        "passage": in_passage,
         "nearby": _saturated(lines.around(own, -_NEARBY_LINES, _NEARBY_LINES)) @ by_rarity,
         "file": lines.best_in_file(words),
         "speaker": (lines.in_label[:, is_speaker].sum(axis=1) > 0).astype(float),
+        "word_rank": -np.log1p(np.searchsorted(np.sort(-ranked), -ranked)) / 3,
         "any": (words > 0).astype(float),
         "density": (own @ shares) / (5 + np.array([len(terms.ordered) for terms in lines.terms])),
     }
@@ -68,15 +74,18 @@ def form_signals(lines: Lines, question: Question) -> Signals:
         bool(_NUMBER_PAST_THE_BULLET.match(text)) or not _NUMBER_WORDS.isdisjoint(terms)
         for text, terms in zip(lines.texts, present, strict=True)
     )
+    labelled = _flags(bool(terms.label) for terms in lines.terms)
     length = np.log1p([len(terms.ordered) for terms in lines.terms])
     return {
         "specific": _specificity(present),
         "length": np.minimum(length, 3.7) / 3,
         "long": np.maximum(length - 3.7, 0),
-        "labelled": _flags(bool(terms.label) for terms in lines.terms),
+        "labelled": labelled,
         "indent": _flags(text[0] == " " for text in lines.texts),
         "heading": _flags(kind == Kind.HEADING for passage in lines.passages for kind in passage.kinds),
         "own_account": first_person if question.is_personal else nothing,
+        "own_turn": first_person * labelled if question.is_personal else nothing,
+        "past": _flags(_PAST.search(text) is not None for text in lines.texts),
         "addressed": second_person * (1 - first_person),
         "amount": _flags(has_number) if question.asks_amount else nothing,
         "time": _flags(not _TIME_WORDS.isdisjoint(terms) for terms in present) if question.asks_time else nothing,
@@ -90,6 +99,47 @@ def date_signals(lines: Lines, question: Question) -> Signals:
     after = lines.by_passage([any(0 < (day - span.last).days <= _DAYS_STILL_TOLD for span in spans) for day in days])
     is_short = any((span.last - span.first).days <= _SHORT_PERIOD_DAYS for span in spans)
     return {"in_period": inside, "on_the_day": inside * is_short, "just_after": after * (1 - inside)}
+
+
+def meaning_signals(lines: Lines, weights: Weights, sense: Sense, by_words: Signals) -> Signals:
+    known = sense.likeness(lines.passages)
+    parts = [known.get(passage.digest, ()) for passage in lines.passages]
+    stored = np.concatenate(
+        [v if len(v) == len(p.lines) else np.zeros(len(p.lines)) for v, p in zip(parts, lines.passages, strict=True)]
+    )
+    # A line with no vector yet, or in a script that the model cannot read, gets what is usual for its words.
+    likeness: Floats = np.where(stored == 0, _USUAL_LIKENESS + _LIKENESS_OF_WORDS * by_words["words"], stored)
+    exact, related = _related_words(lines, sense)
+    shares = np.array([weights.subject.get(word.terms[0], weights.rarest) for word in sense.related])
+    shares = shares / max(weights.subject_total, 1e-9)
+    nearby = np.maximum.reduceat(related, lines.starts) * (1 - np.maximum.reduceat(exact, lines.starts))
+    return {
+        "meaning": likeness,
+        "meaning_diminishing": likeness**2,
+        "meaning_above": lines.around(likeness, -1, -1),
+        "meaning_below": lines.around(likeness, 1, 1),
+        "meaning_in_file": lines.best_in_file(likeness),
+        "related": (related * (1 - exact)) @ shares,
+        "related_nearby": nearby[lines.passage_of] @ shares,
+    }
+
+
+def _related_words(lines: Lines, sense: Sense) -> tuple[Floats, Floats]:
+    """For each line and each word of the question: whether it has the word, and how near it comes."""
+    near: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    for column, (word, terms) in enumerate(sense.related.items()):
+        for term, likeness in {**terms, word.terms[0]: 2}.items():
+            near[term].append((column, (likeness - RELATED_FROM) / (1 - RELATED_FROM)))
+    wanted, width = frozenset(near), len(sense.related)
+    cells = [
+        (row * width + column, value)
+        for row, terms in enumerate(lines.terms)
+        for term in wanted & terms.present
+        for column, value in near[term]
+    ]
+    matrix = np.zeros((len(lines), width))
+    np.maximum.at(matrix.reshape(-1), [cell for cell, _ in cells], [value for _, value in cells])
+    return (matrix > 1.5).astype(float), np.minimum(matrix, 1)
 
 
 def _scaled(weights: Floats, matrix: Floats) -> Floats:

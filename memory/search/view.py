@@ -83,6 +83,9 @@ class View:
             return self._reread.get(path, ())[max(first, 0) : last + 1]
         return self._catalogue.at(path, first, last)
 
+    def by_digests(self, digests: Sequence[int]) -> list[Passage]:
+        return [passage for passage in self._catalogue.by_digests(digests) if passage.path not in self._outdated]
+
     def holding(self, path: str, line: int) -> Sequence[Passage]:
         """The last passage that starts at or before a line, if there is one."""
         if path in self._outdated:

@@ -8,6 +8,7 @@ from .terms import is_unspaced
 from .view import rarity
 
 MAX_TERMS = 96
+_UNSEEN_PASSAGES = 10  # in a memory of three notes, a word in all three is still not a common one
 _ROLE_SHARE = {Role.SUBJECT: 1.0, Role.HINT: 0.6, Role.FRAMING: 0.3}
 # A word of an unspaced script is seen several times over, as its pairs and as its characters.
 PAIR_SHARE = 0.7
@@ -18,34 +19,43 @@ CHARACTER_SHARE = 0.25
 class Weights:
     shares: dict[str, float]  # of the terms that memory holds, in the question's order
     worths: dict[str, float]  # each share times the term's rarity
-    missing: tuple[Word, ...]  # subject words that it does not hold
-    held: float  # the share of the question's subject, by worth, that it does hold
+    found: tuple[Word, ...]  # of the words that name the subject
+    missing: tuple[Word, ...]
+    subject: dict[str, float]  # the worths of their terms
+    subject_total: float  # with those that memory lacks
+    rarest: float  # the worth of a term that stands in one passage
+
+    @property
+    def held(self) -> float:
+        """The share of the question's subject that memory holds."""
+        return sum(self.subject.values()) / self.subject_total if self.subject_total else 1.0
 
 
 def weigh(question: Question, frequency: Callable[[str], int], size: int) -> Weights:
+    size += _UNSEEN_PASSAGES
     shares: dict[str, float] = {}
-    missing = []
-    held = total = 0.0
+    subject: dict[str, float] = {}
+    found: list[Word] = []
+    missing: list[Word] = []
     for word in question.words:
-        found = False
-        for term, share in _shares(word, frequency):
-            count = frequency(term)
-            if count:
-                shares[term] = max(shares.get(term, 0), share * _ROLE_SHARE[word.role])
-                found = found or share != CHARACTER_SHARE or not is_unspaced(term)
-            if word.role is Role.SUBJECT:
-                worth = share * rarity(max(count, 1), size + 1)
-                held, total = held + worth * bool(count), total + worth
-        if not found and word.role is Role.SUBJECT:
-            missing.append(word)
-    rarities = {term: rarity(frequency(term), size + 1) for term in shares}
-    kept = set(sorted(shares, key=lambda term: -shares[term] * rarities[term])[:MAX_TERMS])
-    shares = {term: share for term, share in shares.items() if term in kept}
+        parts = dict(_shares(word, frequency))
+        held = {term: share for term, share in parts.items() if frequency(term)}
+        shares |= {term: max(shares.get(term, 0), share * _ROLE_SHARE[word.role]) for term, share in held.items()}
+        if word.role is Role.SUBJECT:
+            subject |= {term: share * rarity(max(frequency(term), 1), size) for term, share in parts.items()}
+            # A character or two of a longer word are found anywhere.
+            is_held = any(len(term) > 1 or len(parts) == 1 or not is_unspaced(term) for term in held)
+            (found if is_held else missing).append(word)
+    worths = {term: share * rarity(frequency(term), size) for term, share in shares.items()}
+    kept = set(sorted(worths, key=lambda term: -worths[term])[:MAX_TERMS])
     return Weights(
-        shares,
-        {term: share * rarities[term] for term, share in shares.items()},
-        tuple(missing),
-        held / total if total else 1.0,
+        shares={term: share for term, share in shares.items() if term in kept},
+        worths={term: worth for term, worth in worths.items() if term in kept},
+        found=tuple(found),
+        missing=tuple(missing),
+        subject={term: worth for term, worth in subject.items() if term in shares},
+        subject_total=sum(subject.values()),
+        rarest=rarity(1, size),
     )
 
 

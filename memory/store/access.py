@@ -24,8 +24,11 @@ class Run:
 
 def runs(note: Note, access: str) -> Iterator[Run]:
     """The text that a caller may see. An entry's heading, fields and marker are no part of it."""
+    never_shared = note.category is layout.Category.WORKSPACE or note.path.startswith(layout.EXTRA_PREFIX)
     for run in (*_plain_runs(note), *_entry_runs(note)):
-        if access == OWNER:
+        if never_shared:
+            yield from [replace(run, visibility=PRIVATE)] if access == OWNER else []
+        elif access == OWNER:
             yield run
         elif run.visibility != PRIVATE:
             visible = tuple(heading for heading in run.section.headings if heading.visibility != PRIVATE)
@@ -45,6 +48,8 @@ def _plain_runs(note: Note) -> Iterator[Run]:
     for section, end in zip(sections, ends, strict=True):
         lines: Sequence[int] = range(section.first_line, end)
         visibility = section.visibility
+        if may_hold_entries and section.headings and section.headings[-1].title == layout.CONTENTS_TITLE:
+            continue
         if may_hold_entries and any(ID.search(heading.title) for heading in section.headings):
             # A torn entry, or text added below a whole one, inherits no more than an entry would.
             lines, visibility = [line for line in lines if line not in in_entries], PRIVATE

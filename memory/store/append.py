@@ -47,15 +47,15 @@ def write_lock(workspace: Workspace) -> Iterator[None]:
         lock.release()
 
 
-def append(workspace: Workspace, note: Note, block: str, *, title: str) -> int:
-    """Add a block to a note read under the same lock. Returns the number of the block's first line."""
+def append(workspace: Workspace, note: Note, block: str, *, opening: str) -> int:
+    """Add a block to a note read under the same lock. `opening` starts a new file. Returns the block's first line."""
     file = workspace.locate(note.path)
     try:
         created = not file.exists()
         file.parent.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(file, _APPEND_FLAGS, 0o666)
         try:
-            line = _append_to(descriptor, note, block, title)
+            line = _append_to(descriptor, note, block, opening)
         finally:
             os.close(descriptor)
         if created:
@@ -83,14 +83,14 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _append_to(descriptor: int, note: Note, block: str, title: str) -> int:
+def _append_to(descriptor: int, note: Note, block: str, opening: str) -> int:
     with open(descriptor, "rb", closefd=False) as file:
         old = file.read()
     text = decode(old)
     if text.count("\n") + (text[-1:] not in ("", "\n")) != len(note.lines):  # an editor or a shell got in between
         note = parse_note(note.path, old)
-    lead = _lead(text, note.closers, title)
-    data = _encode_like(old, lead + block + "\n")
+    lead = lead_in(text, note.closers, opening)
+    data = encode_like(old, lead + block + "\n")
     if len(old) + len(data) > MAX_NOTE_BYTES:
         raise StorageError(f"{note.path} is at the limit of {MAX_NOTE_BYTES >> 20} MB. Nothing was stored; split it.")
     end = _write_whole(descriptor, data)
@@ -101,19 +101,19 @@ def _append_to(descriptor: int, note: Note, block: str, title: str) -> int:
     return text.count("\n") + lead.count("\n") + 1
 
 
-def _lead(text: str, closers: tuple[str, ...], title: str) -> str:
+def lead_in(text: str, closers: tuple[str, ...], opening: str) -> str:
     if not text:
-        return f"# {title}\n\n"
+        return f"{opening}\n\n"
     lead = ("" if text.endswith("\n") else "\n") + "".join(f"{closer}\n" for closer in closers)
     return lead if (text[-2:] + lead).endswith("\n\n") else lead + "\n"
 
 
-def _encode_like(old: bytes, text: str) -> bytes:
+def encode_like(old: bytes, text: str, *, at_end: bool = True) -> bytes:
     encoding = wide_encoding(old) or "utf-8"
     if "\r\n".encode(encoding) in old[-65536:]:
         text = text.replace("\n", "\r\n")
     padding = b"\0" * (-len(old) % len("\n".encode(encoding)))  # after a torn UTF-16 character
-    return padding + text.encode(encoding)
+    return padding * at_end + text.encode(encoding)
 
 
 def _write_whole(descriptor: int, data: bytes) -> int:

@@ -76,6 +76,16 @@ def forget(ledger: Ledger, reference: str, reason: str, now: datetime) -> Writte
         return Written(name, place, (target,), ledger.read(now.date()))
 
 
+def outlive(ledger: Ledger, record: Record, doomed: Standing, now: datetime) -> None:
+    """Before an entry is erased, restate what it ended, so that no old value comes back. Hold the write lock."""
+    ended = [old.name for old in doomed.predecessors if old.status is Status.REPLACED]
+    ended += [str(fate.anchor) for fate in record.corrections.replaced_by(doomed)]
+    if ended:
+        names = ", ".join(ended)
+        fields = {"replaces": names, "by": doomed.successor.name} if doomed.successor else {"retracts": names}
+        _append_record(ledger, record, doomed, fields, "", now)
+
+
 def wording(statement: str) -> str:
     """What two statements must share to be the same."""
     return fold(unicodedata.normalize("NFKC", statement)).rstrip(".。!")
@@ -184,4 +194,4 @@ def _append_record(
 def _append(ledger: Ledger, record: Record, block: str) -> Appended:
     known = (note for note in record.notes if note.path == layout.ENTRY_FILE)
     note = next(known, None) or ledger.workspace.read(layout.ENTRY_FILE)
-    return Appended(note.path, append(ledger.workspace, note, block, title="Memory"), created=True)
+    return Appended(note.path, append(ledger.workspace, note, block, opening="# Memory"), created=True)

@@ -25,9 +25,18 @@ def gate(text: str) -> Gated:
     return Gated(_mask(text, [(secret.start, secret.end) for secret in find_secrets(text)]), still_open)
 
 
+def without_private(text: str) -> str:
+    """Masks private spans alone. Every line keeps its number."""
+    return _mask(text, _private_spans(text)[0])
+
+
+def normalized(text: str) -> str:
+    return _CONTROL.sub("", _LINE_BREAK.sub("\n", text))
+
+
 def clean(text: str) -> str:
     """Text from a caller as it may be stored: masked, with plain line feeds and no control characters."""
-    masked = gate(_CONTROL.sub("", _LINE_BREAK.sub("\n", text))).text
+    masked = gate(normalized(text)).text
     masked = re.sub(rf"{re.escape(REDACTED)}\n{{2,}}", f"{REDACTED}\n\n", masked)
     return "\n".join(line.rstrip() for line in masked.split("\n")).strip()
 

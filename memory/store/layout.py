@@ -8,7 +8,16 @@ ENTRY_FILE = "MEMORY.md"
 LONG_TERM_FILE = "memory/LONG_TERM.md"
 MEMORY_FOLDER = "memory"
 SHARED_FOLDER = "memory/shared/"
+DIGEST_FOLDER = "memory/session-digests/"
+ARCHIVE_FOLDER = "memory/archive/"
+SYNCED_FILES = {"public": f"{SHARED_FOLDER}synced-public.md", "learning": f"{SHARED_FOLDER}synced-learnings.md"}
 STATE_FOLDER = ".quoth"
+BACKUP_FOLDER = f"{STATE_FOLDER}/backups"
+SYNCED_MARK = f"{STATE_FOLDER}/synced"
+CONTENTS_TITLE = "Contents, by month"
+# What agents' own loaders take of MEMORY.md before they cut it.
+CROWDED_LINES = 120
+CROWDED_CHARACTERS = 20_000
 EXTRA_PREFIX = "@"
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 

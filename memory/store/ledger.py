@@ -3,10 +3,12 @@
 import zlib
 from dataclasses import dataclass
 from datetime import date, tzinfo
+from functools import partial
 from threading import RLock
 
 from ..errors import StorageError
 from . import layout
+from .copies import Copies
 from .corrections import Corrections
 from .history import History
 from .notes import Note, parse_note
@@ -27,6 +29,7 @@ class Record:
 
     history: History
     corrections: Corrections
+    copies: Copies
     notes: tuple[Note, ...]
     failures: tuple[str, ...]  # with any, the history may lack a correction
 
@@ -51,8 +54,11 @@ class Ledger:
                 except StorageError as error:
                     failures.append(str(error))
             history = self._history(notes, day)
-            corrections = Corrections(history, lambda path: self._note_or_none(path, files))
-            self._latest = Record(history, corrections, tuple(notes), tuple(failures))
+            read = partial(self._note_or_none, listing=files)
+            corrections = Corrections(history, read)
+            self._latest = Record(
+                history, corrections, Copies(files.files, read, corrections), tuple(notes), tuple(failures)
+            )
             return self._latest
 
     def _history(self, notes: list[Note], day: date) -> History:

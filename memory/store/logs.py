@@ -39,7 +39,7 @@ def write_log(workspace: Workspace, draft: LogDraft, now: datetime) -> Appended:
         for recent in notes:
             if line := _find_repeat(workspace, recent, draft, now):
                 return Appended(recent.path, line, created=False)
-        line = append(workspace, note, "\n".join(_render(note, draft, now)), title=day.isoformat())
+        line = append(workspace, note, "\n".join(_render(note, draft, now)), opening=f"# {day}")
     return Appended(note.path, line, created=True)
 
 

@@ -40,6 +40,10 @@ class Workspace:
         for path in [path for path in listing.files if "/" not in path]:
             if not layout.is_identity_file(path) and not self._has_description(path, listing.files[path]):
                 del listing.files[path]
+        # Here the copies would only repeat their sources, or outlast them. Whoever mounts the folder reads them.
+        if os.path.exists(self.root / layout.SYNCED_MARK):
+            for path in layout.SYNCED_FILES.values():
+                listing.files.pop(path, None)
         for prefix, folder in self.extras.items():
             if not folder.is_dir():
                 listing.skipped.append(Skipped(prefix, f"({folder}) is no folder; correct QUOTH_EXTRA_DIRS", True))

@@ -1,0 +1,54 @@
+"""The evidence that memory holds an answer at all. `tuning` has the weights that make it a probability."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from .lines import Floats, Lines
+from .question import Question
+from .signals import Signals
+from .weighting import Weights
+
+_BEST_LINES = 5
+
+
+def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals, scores: Floats) -> dict[str, float]:
+    """Shares are of the whole question, with the words that memory lacks."""
+    best = np.argsort(-scores)[:_BEST_LINES]
+    worths = np.array([weights.subject.get(term, 0) for term in weights.shares]) / max(weights.subject_total, 1e-9)
+    on_line = np.maximum(lines.own, np.maximum(lines.in_heading, lines.in_file_name))[best]
+    in_passage = np.maximum(on_line, np.minimum(lines.in_passage(lines.own)[best], 1))
+    subject_count = max(len(weights.missing) + len(weights.found), 1)
+    found = {
+        "base": 1.0,
+        "held": weights.held,
+        "on_line": float((on_line @ worths).max()),
+        "in_passage": float((in_passage @ worths).max()),
+        "rare_match": math.log1p(float((on_line @ worths).max()) * weights.subject_total / weights.rarest),
+        "unknown_name": float(any(word.is_name for word in weights.missing)),
+        "unknown_words": len(weights.missing) / subject_count,
+        "name_elsewhere": _name_elsewhere(weights, in_passage),
+        "long_question": math.log1p(weights.subject_total / weights.rarest),
+        "in_period": float(signals["in_period"][best].max() + signals["just_after"][best].max() > 0) - 0.5
+        if question.periods
+        else 0,
+        "speaker": float(signals["speaker"][best].max()),
+        "stands_out": float(scores[best[0]] - np.median(scores[np.argsort(-scores)[:30]])) / 5,
+    }
+    if "meaning" in signals:
+        found |= {
+            "meaning": float(signals["meaning"][best].max()),
+            "related": float(signals["related_nearby"][best].max()),
+        }
+    return found
+
+
+def probability(found: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return 1 / (1 + math.exp(-sum(weight * found[name] for name, weight in weights.items())))
+
+
+def _name_elsewhere(weights: Weights, in_passage: Floats) -> float:
+    """Whether the question names someone or something that none of the best passages does."""
+    present = {term for term, column in zip(weights.shares, in_passage.T, strict=True) if column.any()}
+    return float(any(word.is_name and present.isdisjoint(word.terms) for word in weights.found))

@@ -1,0 +1,1 @@
+"""Reading the conversations that Claude Code, Codex and OpenClaw keep."""
