@@ -4,6 +4,7 @@ import pytest
 from support import fact, quoted, snapshot
 
 from quoth import InputError
+from quoth.service import Service
 
 # Made up, and put together here so that no scanner takes them for real.
 RANDOM = "Zq7Rk2Vx9Lm4" + "Tb8Wn3Yc6Hd1Jf5Gs0Pa"
@@ -56,7 +57,7 @@ def everything_said(memory, path):
     reads = [memory.recall, memory.recall_quick, memory.recall_deep, memory.search]
     replies = [*(read("deploy") for read in reads), memory.get(path), memory.overview(), memory.entries()]
     assert "deploy" in replies[0].text
-    return repr(replies) + memory._file_text(path) + memory._memory_index()
+    return repr(replies) + Service().file_text(path) + Service().memory_index()
 
 
 def assert_absent(secret, text, folder):
