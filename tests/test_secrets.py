@@ -19,7 +19,7 @@ SECRETS = {
     "bold name": (f"**API key:** `{RANDOM}`", RANDOM),
     "query string": (f"https://example.com/feed?token={RANDOM}&page=2", RANDOM),
     "header": (f"Authorization: Bearer {RANDOM}", RANDOM),
-    "URL": ("postgres://app:s3cr@tpass@db.example.com/shop", "tpass"),
+    "URL": ("postgres://app:s3cr@tqzx@db.example.com/shop", "tqzx"),
     "password": ("password: hunter22", "hunter22"),
     "letters only": ("api_key: abcdefgh.ijklmnop", "ijklmnop"),
     "table": ("| Password | hunter22 |", "hunter22"),

@@ -1,5 +1,6 @@
 """The commands that make, serve and check a workspace."""
 
+import gc
 from typing import Any
 
 import click
@@ -50,6 +51,7 @@ def doctor() -> None:
 @workspace_option
 def serve(read_only: bool, access: str | None, over_http: bool, **options: Any) -> None:
     """Run the MCP server."""
+    gc.set_threshold(50_000)  # a recall makes tens of thousands of short-lived objects, and no cycles
     if over_http:
         from . import http
 

@@ -1,8 +1,8 @@
 """The terms of a passage, part by part. Kept for a while, because the same passages come up again."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from .passages import Passage
 from .terms import terms_of
@@ -11,18 +11,17 @@ _LABEL = re.compile(r"[\s>*+-]{0,8}(?:\d{1,3}\. )?[*_]{0,2}([^\W\d][^:：*\n]{0,
 _NAME_NOISE = re.compile(r"^memory/|\.\w+$|(?:19|20)\d\d[-_./]?\d\d[-_./]?\d\d")
 
 
-@dataclass(frozen=True, slots=True)
-class LineTerms:
-    ordered: tuple[str, ...]
+class LineTerms(NamedTuple):
+    length: int
     present: frozenset[str]
     label: frozenset[str]  # of a leading `Name:`
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=3000)
 def line_terms(text: str) -> LineTerms:
-    ordered = tuple(terms_of(text))
+    terms = terms_of(text)
     label = _LABEL.match(text)
-    return LineTerms(ordered, frozenset(ordered), _label_terms(label[1] if label else ""))
+    return LineTerms(len(terms), frozenset(terms), _label_terms(label[1] if label else ""))
 
 
 @lru_cache(maxsize=4096)

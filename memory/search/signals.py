@@ -60,7 +60,7 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
         "speaker": (lines.in_label[:, is_speaker].sum(axis=1) > 0).astype(float),
         "word_rank": -np.log1p(np.searchsorted(np.sort(-ranked), -ranked)) / 3,
         "any": (words > 0).astype(float),
-        "density": (own @ shares) / (5 + np.array([len(terms.ordered) for terms in lines.terms])),
+        "density": (own @ shares) / (5 + np.array([terms.length for terms in lines.terms])),
     }
 
 
@@ -75,7 +75,7 @@ def form_signals(lines: Lines, question: Question) -> Signals:
         for text, terms in zip(lines.texts, present, strict=True)
     )
     labelled = _flags(bool(terms.label) for terms in lines.terms)
-    length = np.log1p([len(terms.ordered) for terms in lines.terms])
+    length = np.log1p([terms.length for terms in lines.terms])
     return {
         "specific": _specificity(present),
         "length": np.minimum(length, 3.7) / 3,

@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from enum import IntEnum, StrEnum
+from functools import lru_cache
 
 ENTRY_FILE = "MEMORY.md"
 LONG_TERM_FILE = "memory/LONG_TERM.md"
@@ -57,6 +58,7 @@ _DAY = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 17)  # asked of every file, on every call
 def holds_entries(path: str) -> bool:
     return _ENTRY_FILES.fullmatch(path) is not None
 

@@ -48,7 +48,7 @@ class Ledger:
         failures = [f"{s.path} {s.reason}." for s in files.skipped if s.is_failure and layout.holds_entries(s.path)]
         with self._lock:
             notes = []
-            for path in filter(layout.holds_entries, files.files):
+            for path in sorted(filter(layout.holds_entries, files.files)):
                 try:
                     notes.append(self._note(path, files.files[path]))
                 except StorageError as error:

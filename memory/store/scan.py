@@ -4,8 +4,10 @@ import os
 import stat
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from . import layout, paths
@@ -30,8 +32,8 @@ class Listing:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def signature_of(status: os.stat_result) -> Signature:
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+signature_of: Callable[[os.stat_result], Signature] = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+_name: Callable[[os.DirEntry[str]], str] = attrgetter("name")
 
 
 def is_settled(signature: Signature) -> bool:
@@ -50,6 +52,8 @@ class Walk:
     max_bytes: int
     listing: Listing
     holds_notes: bool = True  # a note that is left out is a failure; a project file is not
+    # For each folder, the names that were wanted and their cited paths. Share it only if `wants` never changes.
+    familiar: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def run(self) -> None:
         folders = deque([(str(self.root), self.prefix)])
@@ -61,8 +65,8 @@ class Walk:
                 continue
             seen.add(folder)
             try:
-                with os.scandir(folder) as found:
-                    self._visit(sorted(found, key=_name), cited, folders, linked)
+                with _entries_of(folder) as found:
+                    self._visit(folder, sorted(self._add_familiar(found, cited), key=_name), cited, folders, linked)
             except FileNotFoundError:
                 continue
             except OSError as error:
@@ -71,8 +75,28 @@ class Walk:
                 self._skip(cited, f"is past the limit of {MAX_FILES:,} files; move some out", True)
                 return
 
+    def _add_familiar(self, found: list[os.DirEntry[str]], cited_folder: str) -> list[os.DirEntry[str]]:
+        """Adds the files that an earlier walk wanted, and returns the rest. Every call waits for this loop."""
+        known = self.familiar.get(cited_folder)
+        if not known or len(self.listing.files) + len(found) > MAX_FILES:
+            return found
+        plain = [item for item in found if item.name in known and item.is_file(follow_symlinks=False)]
+        try:
+            signatures = list(map(signature_of, map(os.DirEntry.stat, plain)))
+        except OSError:
+            return found
+        if signatures and max(signatures)[0] > self.max_bytes:
+            return found
+        self.listing.files.update(zip(map(known.__getitem__, map(_name, plain)), signatures, strict=True))
+        return (
+            [item for item in found if item.name not in known or not item.is_file(follow_symlinks=False)]
+            if len(plain) < len(found)
+            else []
+        )
+
     def _visit(
         self,
+        folder: str,
         found: list[os.DirEntry[str]],
         cited_folder: str,
         folders: deque[tuple[str, str]],
@@ -85,13 +109,15 @@ class Walk:
                 if item.is_file(follow_symlinks=False):
                     if wants(cited) and len(files) < MAX_FILES:
                         self._add(cited, item.stat(follow_symlinks=False))
+                        if cited in files:
+                            self.familiar.setdefault(cited_folder, {})[item.name] = cited
                 elif item.name.startswith("."):
                     continue
                 elif item.is_symlink() or _is_junction(item):
-                    self._follow(item.path, cited, linked)
+                    self._follow(os.path.join(folder, item.name), cited, linked)
                 elif item.is_dir():
                     if wants(cited + "/"):
-                        folders.append((item.path, cited + "/"))
+                        folders.append((os.path.join(folder, item.name), cited + "/"))
                 elif wants(cited):
                     self._skip(cited, "is not a regular file; remove or rename it")
             except FileNotFoundError:
@@ -138,8 +164,16 @@ def link_problem(root: Path, cited: str, target: Path) -> str:
     return ""
 
 
-def _name(item: os.DirEntry[str]) -> str:
-    return item.name
+@contextmanager
+def _entries_of(folder: str) -> Iterator[list[os.DirEntry[str]]]:
+    """Through a descriptor where the system allows, so that no `stat` walks the whole path again."""
+    descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0)) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(folder if descriptor is None else descriptor) as found:
+            yield list(found)
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 def _is_junction(item: os.DirEntry[str]) -> bool:

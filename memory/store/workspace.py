@@ -31,12 +31,13 @@ class Workspace:
     def __init__(self, root: Path, extra_dirs: Sequence[Path] = ()) -> None:
         self.root = root
         self.extras = _name_extras(extra_dirs)
+        self._familiar: dict[str, dict[str, str]] = {}
         self._described: dict[str, tuple[Signature, bool]] = {}
 
     def memory_files(self) -> Listing:
         """Every file of scope `memory`."""
         listing = Listing()
-        Walk(self.root, "", _may_be_memory, MAX_NOTE_BYTES, listing).run()
+        Walk(self.root, "", _may_be_memory, MAX_NOTE_BYTES, listing, familiar=self._familiar).run()
         for path in [path for path in listing.files if "/" not in path]:
             if not layout.is_identity_file(path) and not self._has_description(path, listing.files[path]):
                 del listing.files[path]
@@ -47,7 +48,7 @@ class Workspace:
         for prefix, folder in self.extras.items():
             if not folder.is_dir():
                 listing.skipped.append(Skipped(prefix, f"({folder}) is no folder; correct QUOTH_EXTRA_DIRS", True))
-            Walk(folder, prefix, _is_note, MAX_NOTE_BYTES, listing).run()
+            Walk(folder, prefix, _is_note, MAX_NOTE_BYTES, listing, familiar=self._familiar).run()
         return listing
 
     def entry_files(self) -> Listing:
