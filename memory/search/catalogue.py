@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import uuid
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,13 +17,13 @@ _SCHEMA = (
     "create table state (version, generation, watermark, keywords)",
     "create table files (path text primary key, signature text, settled, checksum) without rowid",
     # An ID is never given out twice, so the keyword index can lag behind without naming the wrong passage.
-    "create table passages (id integer primary key autoincrement, path, position, first_line, digest, day, body)",
+    "create table passages (id integer primary key autoincrement, path, position, first_line, seal, digest, day, body)",
     "create index by_place on passages (path, position)",
     "create index by_day on passages (day)",
     "create index by_digest on passages (digest)",
     "create table dropped (id integer primary key)",
 )
-_PASSAGE = "select id, path, position, first_line, digest, day, body from passages"
+_PASSAGE = "select id, path, position, first_line, seal, digest, day, body from passages"
 
 
 class DamagedError(Exception):
@@ -151,16 +152,17 @@ class Catalogue:
         for passage in passages:
             body, day = passage.body(), day_number(passage)
             digest = digest_of(body, day)
+            seal = _seal(path, passage.position, passage.first_line)
             if not old.get(digest):
-                added.append((path, passage.position, passage.first_line, digest, day, body))
+                added.append((path, passage.position, passage.first_line, seal, digest, day, body))
             elif (kept := old[digest].pop())[1:] != (passage.position, passage.first_line):
-                moved.append((passage.position, passage.first_line, kept[0]))
+                moved.append((passage.position, passage.first_line, seal, kept[0]))
         gone = [place[:1] for places in old.values() for place in places]
         if gone:
             self._run_many("delete from passages where id = ?", gone)
             self._run_many("insert into dropped values (?)", [row for row in gone if row[0] <= self.state.watermark])
-        self._run_many("update passages set position = ?, first_line = ? where id = ?", moved)
-        self._run_many("insert into passages values (null, ?, ?, ?, ?, ?, ?)", added)
+        self._run_many("update passages set position = ?, first_line = ?, seal = ? where id = ?", moved)
+        self._run_many("insert into passages values (null, ?, ?, ?, ?, ?, ?, ?)", added)
 
     def record_keywords(self, watermark: int, keywords: str) -> None:
         self._run("delete from dropped")
@@ -173,9 +175,15 @@ class Catalogue:
 
     def _passages(self, where: str, *arguments: object) -> dict[int, Passage]:
         passages = {}
-        for passage_id, path, position, first_line, digest, day, body in self._run(f"{_PASSAGE} {where}", arguments):
+        rows = self._run(f"{_PASSAGE} {where}", arguments)
+        for passage_id, path, position, first_line, seal, digest, day, body in rows:
             is_whole = isinstance(body, bytes) and isinstance(day, int) and 0 <= day < 1 << 31
-            if not (is_whole and digest_of(body, day) == digest):
+            if not (is_whole and digest_of(body, day) == digest and _seal(path, position, first_line) == seal):
                 raise DamagedError("a passage does not match its digest")
             passages[passage_id] = from_body(path, position, first_line, digest, day, body)
         return passages
+
+
+def _seal(path: str, position: int, first_line: int) -> int:
+    """Checks a passage's place, which its digest leaves out so that it may move."""
+    return zlib.crc32(f"{path} {position} {first_line}".encode())

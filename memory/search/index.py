@@ -30,6 +30,7 @@ MAX_LOOSE = 100  # a tantivy commit takes longer than a recall, so appends wait 
 _BATCH_BYTES = 1 << 20
 _KEYWORD_BATCH = 6000
 _MAX_REREAD_BYTES = 4 << 20
+_QUICK_REREAD_BYTES = 200_000
 _LOCK_POLL_SECONDS = 0.25
 
 Progress = Callable[[str, int, int], None]
@@ -141,7 +142,7 @@ class Index:
     def _refresh(self, errand: Errand, max_loose: int) -> bool:
         total = 0
         while True:
-            stale, needs_work = self._survey(errand, max_loose)
+            stale, needs_work, lags = self._survey(errand, max_loose)
             total = max(total, len(stale))
             if errand.progress and total:
                 errand.progress("Indexing", total - len(stale), total)
@@ -152,17 +153,20 @@ class Index:
                 if held:
                     with connect(self._file, VERSION, wait=errand.patience, write=True) as catalogue:
                         self._step(catalogue, errand, max_loose)
+                elif max_loose and not lags and sum(_cost(errand, path) for path in stale) <= _QUICK_REREAD_BYTES:
+                    return False  # the holder may be suspended, and `view` reads these sooner than it would
 
-    def _survey(self, errand: Errand, max_loose: int) -> tuple[list[str], bool]:
+    def _survey(self, errand: Errand, max_loose: int) -> tuple[list[str], bool, bool]:
+        """The files to read, whether there is any work, and whether the keyword index is part of it."""
         if not self._exists():
             if self._file.is_dir():
                 raise DamagedError("a folder stands in the catalogue's place")
-            return list(errand.listing.files), bool(errand.listing.files)
+            return list(errand.listing.files), bool(errand.listing.files), False
         with connect(self._file, VERSION, wait=errand.patience) as catalogue:
             stale, gone = _differences(errand, self._load(catalogue).known)
             stale = [path for path in stale if path not in errand.failures and path not in errand.checked]
             lags = catalogue.unindexed() > max_loose or not keywords.is_intact(self.folder, catalogue.state.keywords)
-            return stale, bool(stale or gone or lags)
+            return stale, bool(stale or gone or lags), lags
 
     def _step(self, catalogue: Catalogue, errand: Errand, max_loose: int) -> None:
         """A fraction of a second's work, so that a deadline, an exit or another process never waits long."""
@@ -231,7 +235,7 @@ class Index:
     def _reread(self, errand: Errand, stale: list[str]) -> dict[str, list[Passage]]:
         reread, room = {}, _MAX_REREAD_BYTES * min(errand.patience, 1)
         for path in _most_useful_first(stale):
-            size = errand.listing.files[path][0] + 500
+            size = _cost(errand, path)
             if size > room:
                 errand.unsearched += 1
             elif (data := self._try_reading(path, errand)) is not None:
@@ -274,6 +278,11 @@ def _differences(errand: Errand, known: KnownFiles) -> tuple[list[str], list[str
         return list(doubtful), []
     stale = [path for path, signature in files.items() if signatures.get(path) != signature or path in doubtful]
     return stale, [path for path in signatures if path not in files]
+
+
+def _cost(errand: Errand, path: str) -> int:
+    """In bytes, of which opening a file is worth a few hundred."""
+    return errand.listing.files[path][0] + 500
 
 
 def _most_useful_first(paths: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -20,6 +20,7 @@ from .selection import Selection
 
 _FOLDER_PREFIX = "keywords-"
 _WRITER_BYTES = 48_000_000
+_FEW_PASSAGES = 20
 
 
 def _build_schema() -> tantivy.Schema:
@@ -91,9 +92,15 @@ class KeywordReader:
             self._searcher = index.searcher()
         self.size: int = self._searcher.num_docs
 
-    def frequency(self, term: str) -> int:
+    def frequency(self, term: str, dropped: Container[int]) -> int:
+        """Tantivy's own count includes deleted passages, which matters only where they may be all there is."""
         with _translated():
-            return self._searcher.doc_freq("terms", term)
+            count = self._searcher.doc_freq("terms", term)
+            if not 0 < count <= _FEW_PASSAGES:
+                return count
+            hits = self._searcher.search(_term("terms", term), count, count=False).hits
+            ids = self._searcher.fast_field_values("id", [address for _, address in hits])
+        return sum(int(found or 0) not in dropped for found in ids)
 
     def search(self, weights: Mapping[str, float], selection: Selection, limit: int) -> list[tuple[float, int]]:
         """The best passages' BM25 scores and IDs. A few may lie just outside the selection."""

@@ -109,7 +109,7 @@ def _searchable(note: Note, access: str) -> Iterator[Run]:
 def _groups(note: Note, run: Run) -> Iterator[list[tuple[int, str]]]:
     lines, kinds = note.lines, note.outline.kinds
     if run.entry:
-        yield [(number, _shortened(lines[number - 1], 2 * LONGEST_LINE)) for number in run.lines]
+        yield [(number, lines[number - 1].rstrip()) for number in run.lines]
         return
     group: list[tuple[int, str]] = []
     size = 0

@@ -48,13 +48,14 @@ class View:
         self._outdated, self._reread = outdated, reread
         self._fresh = [passage for passages in reread.values() for passage in passages]
         self._loose = [item for item in loose if item.passage.path not in outdated] + list(map(Loose.of, self._fresh))
+        self._dropped = frozenset(catalogue.dropped())
         self._frequencies: dict[str, int] = {}
         self.size = (keywords.size if keywords else 0) + len(self._loose)
 
     def frequency(self, term: str) -> int:
         """How many passages hold the term."""
         if term not in self._frequencies:
-            indexed = self._keywords.frequency(term) if self._keywords else 0
+            indexed = self._keywords.frequency(term, self._dropped) if self._keywords else 0
             self._frequencies[term] = indexed + sum(term in item.counts for item in self._loose)
         return self._frequencies[term]
 
@@ -66,7 +67,7 @@ class View:
             found = self._catalogue.by_ids([passage_id for _, passage_id in hits])
             # A passage that was just replaced still takes a place among the hits.
             if len(hits) == limit and len(found) < limit * 0.8:
-                hits = self._keywords.search(weights, selection, limit + len(self._catalogue.dropped()))
+                hits = self._keywords.search(weights, selection, limit + len(self._dropped))
                 found = self._catalogue.by_ids([passage_id for _, passage_id in hits])
             scored += [
                 (score, passage)
