@@ -45,7 +45,7 @@ def request(
 ) -> Request:
     scope = checks.choice("scope", scope or "memory", SCOPES)
     collection = checks.choice("collection", collection or "all", COLLECTIONS)
-    until = _span("as_of", as_of, settings).last if as_of.strip() else None
+    until = _span("as_of", as_of, settings).last if name("as_of", as_of) else None
     return Request(
         query=_content("query", query, MAX_QUERY),
         scope=scope,
@@ -87,9 +87,9 @@ def entry_draft(
         reason=reason,
         key=name("key", key),
         replaces=tuple(filter(None, map(clean_line, references))),
-        project=project_of(project, settings) if project.strip() else None,
+        project=project_of(project, settings) if name("project", project) else None,
         default_project=project_of("", settings),
-        since=_span("since", since, settings).first if since.strip() else None,
+        since=_span("since", since, settings).first if name("since", since) else None,
         visibility=visibility,
     )
 
@@ -103,14 +103,14 @@ def log_draft(settings: Settings, text: str, *, title: str, project: str, date: 
         text=_content("text", text, MAX_LOG),
         title=name("title", title),
         project=project_of(project, settings),
-        day=_log_day(date, settings) if date.strip() else None,
+        day=_log_day(date, settings) if name("date", date) else None,
         visibility=visibility,
         untrusted=is_shared,
     )
 
 
 def project_of(given: str, settings: Settings) -> str:
-    project = name("project", given.strip() or settings.project)
+    project = name("project", given) or name("project", settings.project)
     if "-->" in project:
         raise InputError("`project` must not hold `-->`. Give a plain name.")
     return "" if project == EVERY_PROJECT else project

@@ -71,10 +71,13 @@ def test_an_append_follows_the_encoding_and_line_ends_of_its_file(memory, notes)
     assert file.read_bytes().decode("utf-16") == "Old\r\n\r\n## 12:00\r\nNẵng 🎉\r\n"
 
 
-def test_code_in_a_log_is_kept_as_it_is(memory, notes):
-    code = "```sh\n# install\nmake\n```"
-    memory.log(code)
-    assert notes.read(LOG).endswith(f"{code}\n")
+def test_code_sub_headings_and_hashtags_in_a_log_are_kept_as_they_are(memory, notes):
+    text = "Set up\n### Steps\n```sh\n# install\nmake\n```\n#build"
+    memory.log(text, project="shop")
+    assert notes.read(LOG).endswith(f"{text}\n")
+    assert memory.recall("install", project="blog").blocks == ()
+    assert not memory.log(text, project="shop").created
+    assert memory.log("Set up", project="shop").created
 
 
 def test_a_log_is_a_repeat_only_within_ten_minutes(memory, notes, clock):

@@ -104,6 +104,8 @@ def test_get_pages_through_a_file_without_losing_a_line(memory, notes):
         seen += quoted(reply)
         start = int(more[1]) if (more := re.search(r"from_line=(\d+)", reply.text)) else 0
     assert seen == lines
+    with pytest.raises(InputError, match="from_line=12"):
+        memory.get("memory/a.md:12-13")
     with pytest.raises(InputError, match="has 100 lines"):
         memory.get("memory/a.md", from_line=101)
 

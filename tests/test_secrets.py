@@ -109,6 +109,7 @@ def test_a_refusal_does_not_repeat_a_secret(memory):
     key = SECRETS["vendor key"][0]
     for refused in (
         lambda key: memory.get(id=key),
+        memory.get,
         memory.forget,
         lambda key: fact(memory, "x", replaces=key),
     ):

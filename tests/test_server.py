@@ -114,7 +114,7 @@ async def test_schemas_are_flat_small_and_honest(mode):
             assert set(schema) <= {"type", "default", "enum", "description"}
             assert None not in schema.values()
     wire = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
-    assert len(json.dumps(wire, separators=(",", ":"))) < 2200 * 4  # cl100k takes over four characters of it a token
+    assert len(json.dumps(wire, separators=(",", ":"))) < 2200 * 4  # a cl100k token is over four characters of it
 
 
 @on_both_revisions

@@ -68,10 +68,13 @@ def memory_index(shelf: Shelf) -> str:
     sections = {
         "Topics": [describe_file(path, lines[path]) for path in undated[:_INDEX_FILES] if lines[path]],
         "People": [", ".join(people)] if people else [],
-        "Timeline": [f"{month}: {months[month]} files" for month in sorted(months, reverse=True)[:120]],
+        "Timeline": [
+            f"{month}: {_counted(months[month], 'file', 'files')}" for month in sorted(months, reverse=True)[:120]
+        ],
         "Files": [describe_file(path, lines[path]) for path in latest if lines[path]],
     }
-    listed = f"{len(paths):,} files, {len(current_entries(witness)):,} current entries. The latest are listed."
+    entries = _counted(len(current_entries(witness)), "current entry", "current entries")
+    listed = f"{_counted(len(paths), 'file', 'files')}, {entries}. The latest are listed."
     parts = ["\n".join([f"## {name}", *_bullets(items)]) for name, items in sections.items()]
     return "\n\n".join(filter(None, [reply.partial(shelf.failures), "# Memory Index", listed, *parts]))
 
@@ -81,6 +84,10 @@ def describe_file(path: str, lines: Sequence[Evidence]) -> str:
     titles = list(dict.fromkeys(line.title for line in lines if line.title))[:4]
     summary = reply.label(about, 160) or "; ".join(titles)
     return f"{path}: {summary}" if summary else path
+
+
+def _counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
 
 
 def _bullets(items: Sequence[str]) -> Iterator[str]:

@@ -162,7 +162,8 @@ def _open_ended(text: str, mention: Mention, today: date) -> Mention:
     if word in ("since", "after"):
         first = span.first if word == "since" else span.last + timedelta(1)
         return Mention(start, end, (Span(first, max(first, today)),))
-    return Mention(start, end, (Span(periods.EARLIEST, span.first - timedelta(1) if word == "before" else span.last),))
+    last = span.first - timedelta(1) if word == "before" else span.last
+    return Mention(start, end, (Span(min(periods.EARLIEST, last), last),))
 
 
 def _number(word: str) -> int:

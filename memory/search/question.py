@@ -8,6 +8,7 @@ from enum import Enum
 
 from . import english
 from .dates import Readings, find_periods
+from .periods import trailing
 from .terms import is_unspaced, stem, word_terms, words_of
 
 MAX_WORDS = 64
@@ -28,6 +29,9 @@ _ASKS_TIME = re.compile(
 )
 _ASKS_AMOUNT = re.compile(r"\bhow (?:many|much|often|old|big|large|fast)\b|多少|几|\bquant[oa]s?\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|eu|meu|minha)\b|我(?!们)", re.I)
+# Too vague to prefer any notes, but with nothing else it asks for the shortest of these periods that has some.
+_LATELY = re.compile(r"\b(?:recent(?:ly)?|lately|last time)\b|最近", re.I)
+_LATELY_DAYS = (14, 90, 3650)
 _ACTIVITY = frozenset(map(stem, english.ACTIVITY.split()))
 
 
@@ -64,6 +68,9 @@ def read_question(text: str, keywords: str, today: date) -> Question:
         rest = f"{rest[: mention.start]} {rest[mention.end :]}"
     words = list(_words(rest, Role.SUBJECT))
     is_only_period = bool(mentions) and all(_says_nothing(word) for word in words)
+    periods = tuple(mention.readings for mention in mentions)
+    if not mentions and _LATELY.search(text) and all(map(_says_nothing, _words(_LATELY.sub(" ", text), Role.SUBJECT))):
+        periods, is_only_period = (tuple(trailing(today, "day", days) for days in _LATELY_DAYS),), True
     words += [word for mention in mentions for word in _words(text[mention.start : mention.end], Role.FRAMING)]
     if not words:  # "NOT", "don't", "the who"
         words = [Word(word, tuple(word_terms(word)), Role.SUBJECT) for word in words_of(text)]
@@ -72,7 +79,7 @@ def read_question(text: str, keywords: str, today: date) -> Question:
     return Question(
         text=text,
         words=(*_distinct(words), *_distinct(list(_words(keywords, Role.HINT)))),
-        periods=tuple(mention.readings for mention in mentions),
+        periods=periods,
         asks_time=bool(_ASKS_TIME.search(text)),
         asks_amount=bool(_ASKS_AMOUNT.search(text)),
         is_personal=bool(_FIRST_PERSON.search(text)),

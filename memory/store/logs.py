@@ -15,6 +15,8 @@ from .workspace import Workspace
 # A client that timed out repeats its call within this time; later, the same words are a new event.
 REPEAT_WINDOW = timedelta(minutes=10)
 _TIMED_HEADING = re.compile(r"## ([01]\d|2[0-3]):([0-5]\d)(?= |$)")
+_SUB_HEADING = re.compile(r"#{3,6} ")
+_HASHTAG = re.compile(r"(?:- )?#\w")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def escape_log_text(text: str, *, shared: bool) -> list[str]:
         is_code = kind is Kind.CODE and not outline.closer
         if is_code and not shared and not original.startswith("##"):
             escaped.append(original)
+        elif _is_harmless(line, shared):
+            escaped.append(line)
         elif (
             lookalike_rank(line)
             or RULE.match(line)
@@ -63,6 +67,12 @@ def escape_log_text(text: str, *, shared: bool) -> list[str]:
         else:
             escaped.append(line)
     return escaped
+
+
+def _is_harmless(line: str, shared: bool) -> bool:
+    """An untagged sub-heading stays inside its section. A `#hashtag` can only end a grant, and so only harm one."""
+    is_inner = _SUB_HEADING.match(line) or (not shared and _HASHTAG.match(line))
+    return bool(is_inner) and not ANY_TAG.search(line)
 
 
 def _render(note: Note, draft: LogDraft, now: datetime) -> list[str]:
@@ -104,4 +114,4 @@ def _is_whole_section(note: Note, heading: int, body: list[str]) -> bool:
     if list(note.lines[heading:end]) != body:
         return False
     following = next((n for n in range(end, len(note.lines)) if note.lines[n].strip()), None)
-    return following is None or note.outline.kinds[following] is Kind.HEADING
+    return following is None or (note.outline.kinds[following] is Kind.HEADING and note.lines[following][:3] != "###")

@@ -33,6 +33,7 @@ Target = Standing | Lines
 
 
 def resolve(field: str, reference: str, history: History, workspace: Workspace) -> Target:
+    reference = reference.strip("`")
     if REFERENCE.fullmatch(reference):
         return one_entry(field, reference, history)
     if place := anchors.RANGE.fullmatch(reference):

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, StorageError
-from . import layout, paths
+from . import anchors, layout, paths
 from .decoding import decode, is_binary
 from .front_matter import read_front_matter
+from .gate import clean_line
 from .layout import Category
 from .notes import Note, parse_note
 from .scan import MAX_FILES, Listing, Signature, Skipped, Walk, link_problem
@@ -116,7 +117,9 @@ class Workspace:
             (item for item in memory.skipped if f"{path}/".startswith(item.path.rstrip("/") + "/")), None
         ):
             raise InputError(f"`path` {skipped.path} {skipped.reason}.")
-        raise missing_file(path)
+        if (place := anchors.RANGE.fullmatch(path)) and _find(place[1], memory):
+            raise InputError(f"`path` takes no line numbers. Give {place[1]}, with from_line={place[2]}.")
+        raise missing_file(clean_line(path))
 
     def open_discreetly(self, given: str) -> Note:
         """Like `open` for memory files, but a refusal tells nothing of what exists."""
