@@ -147,6 +147,15 @@ def test_the_newer_of_two_equal_notes_wins(memory, notes):
     assert paths(memory.recall("standup")) == ["memory/2026-03-05.md", "memory/2025-01-05.md"]
 
 
+def test_of_two_equal_notes_the_one_recalled_lately_wins(memory, notes):
+    notes.write("memory/a.md", "Standup happens upstairs")
+    notes.write("memory/b.md", "Standup happens outdoors")
+    assert paths(memory.recall("outdoors")) == ["memory/b.md"]
+    before = (notes.root / "memory/b.md").stat().st_mtime_ns
+    assert paths(memory.recall("standup")) == ["memory/b.md", "memory/a.md"]
+    assert (notes.root / "memory/b.md").stat().st_mtime_ns == before
+
+
 def test_keywords_find_what_the_question_does_not(memory, notes):
     notes.write("memory/a.md", "Bought a Subaru")
     assert "Bought a Subaru" not in memory.recall("which car").text
