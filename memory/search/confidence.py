@@ -11,6 +11,8 @@ from .signals import Signals
 from .weighting import Weights
 
 _BEST_LINES = 5
+# The weights were fitted on long questions. A line that holds every word of a short one is no weak match.
+_WHOLE_MATCH = 0.75
 
 
 def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals, scores: Floats) -> dict[str, float]:
@@ -45,7 +47,8 @@ def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals,
 
 
 def probability(found: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    return 1 / (1 + math.exp(-sum(weight * found[name] for name, weight in weights.items())))
+    fitted = 1 / (1 + math.exp(-sum(weight * found[name] for name, weight in weights.items())))
+    return max(fitted, _WHOLE_MATCH) if found["on_line"] > 0.999 and found["in_period"] >= 0 else fitted
 
 
 def _name_elsewhere(weights: Weights, in_passage: Floats) -> float:
