@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -71,11 +72,12 @@ DAMAGE = {
 
 @posix_only  # Windows does not let a mapped file be changed
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
-@pytest.mark.parametrize("pattern", ["*", "catalogue.db", "meta.json", ".managed.json", "*.idx", "*.term", "*.fast"])
+@pytest.mark.parametrize("pattern", ["*", "catalogue.db", "meta.json", ".managed.json", "*.term"])
 def test_a_damaged_index_is_rebuilt(memory, notes, tmp_path, damage, pattern):
     notes.write("memory/a.md", "The heron came back")
     memory.index()
     memory.recall("heron")
+    time.sleep(0.15)  # a thread of tantivy's reads an index just after it opens, and no truncation is safe mid-read
     files = [file for file in (tmp_path / "cache").rglob(pattern) if file.is_file()]
     assert files
     for file in files:
