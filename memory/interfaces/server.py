@@ -75,7 +75,8 @@ class QuothServer(MCPServer[None]):
         try:
             options = spec.check(arguments)
             if spec.reports_progress:
-                options["progress"] = partial(_report, context, cancelled, [0])
+                listener = None if self._host.is_shared else context  # the counts take in private files
+                options["progress"] = partial(_report, listener, cancelled, [0])
             result = await self._with_memory(lambda memory: getattr(memory, spec.method)(**options))
         except QuothError as error:
             raise ToolError(self._host.explain(error)) from None

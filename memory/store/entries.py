@@ -8,7 +8,7 @@ from datetime import date, datetime
 
 from .layout import day_in
 from .markdown import CONFLICT_MARKER, FENCE, HEADING, RULE, Kind, lookalike_rank
-from .sections import PRIVATE, VISIBILITIES
+from .sections import ANY_TAG, PRIVATE, VISIBILITIES
 
 PREFIXES = {"decision": "DEC", "preference": "PREF", "fact": "FACT", "policy": "POLICY"}
 FIELDS = (
@@ -222,9 +222,15 @@ def _entry(path: str, head: _Head, body: _Body) -> Entry | Flaw:
         by=fields.get("by", ""),
         retracts=retracts,
         since=day_in(fields.get("since", "")),
-        visibility=visibility if visibility in VISIBILITIES else PRIVATE,
+        visibility=visibility if visibility in VISIBILITIES and not _may_hold_private(head, body) else PRIVATE,
         source=fields.get("source", ""),
     )
+
+
+def _may_hold_private(head: _Head, body: _Body) -> bool:
+    """Quoth escapes headings in a body. One typed by hand may open a section that was never meant to be shared."""
+    is_tagged = any(tag.lower() == PRIVATE for tag in ANY_TAG.findall(f"{head.title}]"))  # the title lost its last `]`
+    return is_tagged or any(lookalike_rank(line) for _, line in body.lines)
 
 
 def _statement_and_reason(body: _Body) -> tuple[list[tuple[int, str]], list[tuple[int, str]]]:

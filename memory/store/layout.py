@@ -14,7 +14,7 @@ ARCHIVE_FOLDER = "memory/archive/"
 SYNCED_FILES = {"public": f"{SHARED_FOLDER}synced-public.md", "learning": f"{SHARED_FOLDER}synced-learnings.md"}
 STATE_FOLDER = ".quoth"
 BACKUP_FOLDER = f"{STATE_FOLDER}/backups"
-SYNCED_MARK = f"{STATE_FOLDER}/synced"
+SYNCED_MARK = f"{MEMORY_FOLDER}/.quoth-synced"  # a clone of the workspace has it; a mount of the shared folder does not
 CONTENTS_TITLE = "Contents, by month"
 # What agents' own loaders take of MEMORY.md before they cut it.
 CROWDED_LINES = 120

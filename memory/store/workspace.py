@@ -123,7 +123,7 @@ class Workspace:
 
     def open_discreetly(self, given: str) -> Note:
         """Like `open` for memory files, but a refusal tells nothing of what exists."""
-        if Path(given).is_absolute():  # accepting the right guess would give away the folder
+        if Path(given.replace("\\", "/")).is_absolute():  # accepting the right guess would give away the folder
             raise missing_file()
         path = self._normalize(given)
         try:
