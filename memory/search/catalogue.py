@@ -1,6 +1,7 @@
 """The SQLite catalogue: which files were read, and their passages. The keyword index derives from it."""
 
 import json
+import re
 import sqlite3
 import uuid
 import zlib
@@ -15,7 +16,7 @@ from .passages import Passage, day_number, digest_of, from_body
 
 _SCHEMA = (
     "create table state (version, generation, watermark, keywords)",
-    "create table files (path text primary key, signature text, settled, checksum) without rowid",
+    "create table files (path text primary key, signature text, settled, checksum, tail) without rowid",
     # An ID is never given out twice, so the keyword index can lag behind without naming the wrong passage.
     "create table passages (id integer primary key autoincrement, path, position, first_line, seal, digest, day, body)",
     "create index by_place on passages (path, position)",
@@ -23,6 +24,7 @@ _SCHEMA = (
     "create index by_digest on passages (digest)",
     "create table dropped (id integer primary key)",
 )
+_TAIL = re.compile(r"(?:\[\d+, \d+, \[(?:\d+(?:, \d+)*)?\]\])?")
 _PASSAGE = "select id, path, position, first_line, seal, digest, day, body from passages"
 
 
@@ -90,9 +92,12 @@ class Catalogue:
             raise DamagedError("a file's record is unreadable") from error
         return KnownFiles(known, frozenset(row[0] for row in rows if not row[2]))
 
-    def checksum(self, path: str) -> int | None:
-        row = self._run("select checksum from files where path = ?", (path,)).fetchone()
-        return row[0] if row else None
+    def last_reading(self, path: str) -> tuple[int | None, str]:
+        """The checksum of what was read, and where to begin after an append."""
+        row = self._run("select checksum, tail from files where path = ?", (path,)).fetchone()
+        if row and not (isinstance(row[0], int) and isinstance(row[1], str) and _TAIL.fullmatch(row[1])):
+            raise DamagedError("a file's record is unreadable")
+        return (row[0], row[1]) if row else (None, "")
 
     def by_ids(self, ids: Sequence[int]) -> dict[int, Passage]:
         return self._passages(f"where id in ({','.join(map(str, ids))})")
@@ -135,18 +140,18 @@ class Catalogue:
     def dropped(self) -> list[int]:
         return [row[0] for row in self._run("select id from dropped")]
 
-    def record_file(self, path: str, signature: Signature, settled: bool, checksum: int) -> None:
-        self._run("replace into files values (?, ?, ?, ?)", (path, json.dumps(signature), settled, checksum))
+    def record_file(self, path: str, signature: Signature, settled: bool, checksum: int, tail: str) -> None:
+        self._run("replace into files values (?, ?, ?, ?, ?)", (path, json.dumps(signature), settled, checksum, tail))
 
     def remove_file(self, path: str) -> None:
         self.replace_passages(path, [])
         self._run("delete from files where path = ?", (path,))
 
-    def replace_passages(self, path: str, passages: Iterable[Passage]) -> None:
+    def replace_passages(self, path: str, passages: Iterable[Passage], from_position: int = 0) -> None:
         """Passages whose text is unchanged keep their IDs, and so their place in the keyword index."""
         old: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
-        query = "select digest, id, position, first_line from passages where path = ? order by position desc"
-        for digest, *place in self._run(query, (path,)):
+        query = "select digest, id, position, first_line from passages where path = ? and position >= ?"
+        for digest, *place in self._run(f"{query} order by position desc", (path, from_position)):
             old[digest].append(tuple(place))
         added, moved = [], []
         for passage in passages:

@@ -18,14 +18,14 @@ from .. import __version__
 from ..errors import StorageError
 from ..store import layout
 from ..store.scan import Listing, is_settled
-from . import keywords
+from . import keywords, tails
 from .catalogue import Catalogue, DamagedError, KnownFiles, connect
 from .keywords import KeywordReader
-from .passages import Passage
+from .passages import Passage, split
 from .view import Loose, View
 
 # Raise the number whenever the same file would give other passages or terms.
-VERSION = f"{__version__}-3"
+VERSION = f"{__version__}-4"
 MAX_LOOSE = 100  # a tantivy commit takes longer than a recall, so appends wait for company
 _BATCH_BYTES = 1 << 20
 _KEYWORD_BATCH = 6000
@@ -60,12 +60,10 @@ class _Loaded:
 
 
 class Index:
-    def __init__(
-        self, folder: Path, read: Callable[[str], bytes], split: Callable[[str, bytes], list[Passage]]
-    ) -> None:
+    def __init__(self, folder: Path, read: Callable[[str], bytes], parse: tails.Parse, access: str) -> None:
         self.folder = folder
         self._file = folder / "catalogue.db"
-        self._read, self._split = read, split
+        self._read, self._parse, self._access = read, parse, access
         self._loaded = _Loaded("", KnownFiles({}, frozenset()))
         self._earlier_loose: dict[int, Loose] = {}
         self._reader: KeywordReader | None = None
@@ -196,11 +194,14 @@ class Index:
             settled = is_settled(signature)
             if (data := self._try_reading(path, errand)) is None:
                 continue
-            checksum = zlib.crc32(data) | len(data) << 32
-            if path not in signatures or catalogue.checksum(path) != checksum:
-                catalogue.replace_passages(path, self._split(path, data))
+            checksum, (earlier, tail) = _checksum(data), catalogue.last_reading(path)
+            if checksum != earlier:
+                was_appended_to = earlier is not None and _checksum(data[: earlier >> 32]) == earlier
+                reading = tails.read(path, data, self._parse, self._access, tail if was_appended_to else "")
+                catalogue.replace_passages(path, reading.passages, reading.from_position)
+                tail = reading.tail
                 spent += len(data) + 500
-            catalogue.record_file(path, signature, settled, checksum)
+            catalogue.record_file(path, signature, settled, checksum, tail)
             signatures[path] = signature
             unsettled.discard(path) if settled else unsettled.add(path)
             errand.checked.add(path)
@@ -239,7 +240,7 @@ class Index:
             if size > room:
                 errand.unsearched += 1
             elif (data := self._try_reading(path, errand)) is not None:
-                reread[path], room = self._split(path, data), room - size
+                reread[path], room = split(self._parse(path, data), self._access), room - size
         return reread
 
     def _try_reading(self, path: str, errand: Errand) -> bytes | None:
@@ -267,6 +268,10 @@ class Index:
             yield True
         finally:
             lock.release()
+
+
+def _checksum(data: bytes) -> int:
+    return len(data) << 32 | zlib.crc32(data)
 
 
 def _differences(errand: Errand, known: KnownFiles) -> tuple[list[str], list[str]]:

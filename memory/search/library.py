@@ -15,9 +15,8 @@ from ..store.access import OWNER
 from ..store.decoding import is_binary
 from ..store.layout import Category, Zone
 from ..store.ledger import Ledger, Record
-from ..store.notes import parse_note
+from ..store.notes import Note, parse_note
 from ..store.scan import Listing
-from . import passages
 from .catalogue import DamagedError
 from .index import VERSION, Errand, Index, Progress
 from .meaning import Meaning, ModelSettings
@@ -101,8 +100,8 @@ class Library:
         )
         self.usage = Usage(self.folder / f"recalled-{access}.db")
         read = self.workspace.read_bytes
-        self.memory_index = Index(self.folder / f"{access}-{variant}", read, self._split_note)
-        self._project = Index(self.folder / f"project-{variant}", read, self._split_project_file)
+        self.memory_index = Index(self.folder / f"{access}-{variant}", read, parse_note, access)
+        self._project = Index(self.folder / f"project-{variant}", read, _parse_project_file, access)
 
     def consult(self, zones: frozenset[Zone], day: date, pace: Pace, action: Callable[[Shelf], T]) -> T:
         """Run `action` over the files as they are now. It runs again if the index turns out to be damaged."""
@@ -154,11 +153,9 @@ class Library:
             meaning = self.meaning if pace.uses_model else None
             return action(Shelf(views, record, self.access, tuple(dict.fromkeys(failures)), self.usage, meaning))
 
-    def _split_note(self, path: str, data: bytes) -> list[Passage]:
-        return passages.split(parse_note(path, data), self.access)
 
-    def _split_project_file(self, path: str, data: bytes) -> list[Passage]:
-        return [] if is_binary(data) else passages.split(parse_note(path, data, Category.WORKSPACE), self.access)
+def _parse_project_file(path: str, data: bytes) -> Note:
+    return parse_note(path, b"" if is_binary(data) else data, Category.WORKSPACE)
 
 
 def failures_of(errand: Errand) -> list[str]:
