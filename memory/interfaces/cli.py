@@ -9,7 +9,7 @@ import click
 
 from .. import __version__
 from ..errors import InputError, QuothError
-from . import cli_admin, cli_memory, cli_sharing, cli_upkeep
+from . import cli_admin, cli_memory, cli_setup, cli_sharing, cli_upkeep
 from .console import common_options, utf8_arguments
 
 
@@ -20,7 +20,7 @@ def quoth() -> None:
     """Long-term memory for AI agents, kept as Markdown and answered by quoting it."""
 
 
-for module in (cli_memory, cli_sharing, cli_upkeep, cli_admin):
+for module in (cli_memory, cli_sharing, cli_upkeep, cli_admin, cli_setup):
     for name, command in vars(module).items():
         if isinstance(command, click.Command) and not name.startswith("_"):
             quoth.add_command(command)

@@ -1,0 +1,1 @@
+"""Connecting MCP clients to Quoth: `quoth setup` and `quoth bundle`."""
