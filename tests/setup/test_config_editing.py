@@ -144,6 +144,6 @@ def test_a_file_that_changed_meanwhile_is_left_alone_and_the_others_are_put_back
     new, old, busy = tmp_path / "new", tmp_path / "old", tmp_path / "busy"
     old.write_bytes(b"1")
     busy.write_bytes(b"saved by the client")
-    with pytest.raises(StorageError, match="another program has just changed it"):
+    with pytest.raises(StorageError, match="edited just now"):
         files.apply([Change(new, None, b"2", ""), Change(old, b"1", b"2", ""), Change(busy, b"1", b"2", "")])
     assert (new.exists(), old.read_bytes(), busy.read_bytes()) == (False, b"1", b"saved by the client")

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
@@ -70,6 +71,15 @@ def test_codex_stores_and_recalls(machine, model, codex):
     assert re.search(rf"\d+: {STATEMENT}", json.dumps(model.requests[-1]["input"]))
 
 
+def wait_for(digests):
+    """The hook leaves the digest to a process in the background."""
+    for _ in range(600):
+        if text := "".join(path.read_text(encoding="utf-8") for path in digests.rglob("*.md")):
+            return text
+        time.sleep(0.1)
+    return ""
+
+
 def test_codex_runs_the_hooks(machine, model, codex):
     workspace = machine.home / ".quoth" / "workspace"
     machine.write(workspace / "memory" / "2026-03-05.md", "## Invoices\n\n- The invoice worker listens on port 7741.\n")
@@ -82,11 +92,11 @@ def test_codex_runs_the_hooks(machine, model, codex):
     assert "set up already" in machine.quoth("setup", "codex", "--hooks")
 
     model.turns = [says("It listens on 7741. We decided to move the invoice worker to port 8852 on Monday.")]
-    run(codex, "exec", "--skip-git-repo-check", "Which port does the invoice worker listen on?")
+    run(codex, "exec", "--skip-git-repo-check", "Which port does the invoice worker listen on? I prefer even ports.")
     sent = json.dumps(model.requests[0]["input"])
     assert re.search(r"<relevant-memories>.*listens on port 7741\.", sent)
-    (digest,) = (path.read_text(encoding="utf-8") for path in (workspace / "memory" / "session-digests").rglob("*.md"))
-    assert "Which port does the invoice worker listen on?" in digest
+    digest = wait_for(workspace / "memory" / "session-digests")
+    assert "I prefer even ports." in digest
     assert "port 8852" in digest
     assert "relevant-memories" not in digest
 

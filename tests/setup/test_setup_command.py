@@ -129,6 +129,12 @@ def test_it_says_what_the_clients_server_will_do_rather_than_what_this_shell_wou
     assert ("`llm_api_key`" in said) != sees_key
 
 
+def test_it_says_when_hooks_would_use_an_llm_that_the_server_does_not(machine):
+    said = machine.quoth("setup", "codex", "--hooks", "--dry-run", QUOTH_LLM="ollama/small")
+    assert "No LLM reads it." in said
+    assert "hooks send conversations to ollama/small" in said
+
+
 def test_openclaws_workspace_and_model_are_found_from_its_state_folder(machine, monkeypatch):
     state = machine.home / "state"
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(state))

@@ -8,12 +8,11 @@ import tomlkit
 from ... import __version__
 from ...errors import InputError
 from ...results import Report
-from ...store.append import write_failed
-from . import archives, files
+from ...store.rewrite import replace_file
+from . import archives
 from .manifest import ENTRY_POINT, manifest
 
 _SUFFIX = ".mcpb"
-_READABLE = 0o644  # it holds nothing private, and is made to be passed on
 _SERVER = b'''"""Starts the `quoth` package that lies beside this file."""
 
 from quoth.interfaces.host import Host
@@ -32,11 +31,7 @@ def build(output: Path) -> Report:
     content["manifest.json"] = f"{json.dumps(manifest(), indent=2)}\n".encode()
     content["pyproject.toml"] = _project().encode()
     content[ENTRY_POINT] = _SERVER
-    try:
-        files.replace(path, archives.zipped(content))
-        path.chmod(_READABLE)
-    except OSError as error:
-        raise write_failed(str(path), error) from None
+    replace_file(path, archives.zipped(content))
     return Report(f"Built {path}\nOpen it with Claude Desktop, which asks for the memory folder.")
 
 

@@ -3,15 +3,13 @@
 import itertools
 import os
 import stat
-import sys
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import StorageError
-from ...store.append import sync_folder
+from ...store.rewrite import replace_file
 
 _OWNER_ONLY = 0o600  # these files hold other servers' keys
 
@@ -48,57 +46,32 @@ def apply(changes: Sequence[Change]) -> dict[Path, Path]:
     done: list[Change] = []
     for change in changes:
         try:
-            if _content(change.target) != change.before:  # Claude Code saves its file all the time
-                raise OSError("another program has just changed it")
             if change.before is not None:
                 backups[change.path] = _back_up(change.path, change.before)
-            replace(change.target, change.after)
-        except OSError as error:
+            replace_file(change.target, change.after, expected=change.before or b"")  # clients save theirs often
+        except StorageError as error:
             stuck = [str(earlier.path) for earlier in done if not _undo(earlier)]
-            outcome = f"Already changed: {', '.join(stuck)}" if stuck else "No config was changed"
-            raise StorageError(
-                f"Cannot write {change.path}: {error.strerror or error}. {outcome}. "
-                "Quit the client, check the free space and the permissions, then run this again."
-            ) from None
+            outcome = f"Already changed: {', '.join(stuck)}." if stuck else "No config was changed."
+            raise StorageError(f"{error} {outcome}") from None
+        if change.before is None:
+            with suppress(OSError):  # some file systems have no modes
+                change.target.chmod(_OWNER_ONLY)
         done.append(change)
     return backups
-
-
-def replace(target: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, with the same mode and owner. A new file is its owner's alone."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    try:
-        _fill(descriptor, data)
-        with suppress(FileNotFoundError):
-            old, new = target.stat(), os.stat(draft)
-            if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-                os.chown(draft, old.st_uid, old.st_gid)
-            os.chmod(draft, stat.S_IMODE(old.st_mode))
-        os.replace(draft, target)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    sync_folder(target.parent)
 
 
 def _back_up(path: Path, data: bytes) -> Path:
     """Beside a link rather than its target, which may lie in a repository. Never over an earlier backup."""
     names = (path.with_name(f"{path.name}.quoth-{number}.bak") for number in itertools.count(1))
     backup = next(name for name in names if not os.path.lexists(name))
-    descriptor = os.open(backup, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), _OWNER_ONLY)
     try:
-        _fill(descriptor, data)
-    except OSError:
-        backup.unlink()
-        raise
+        with open(backup, "xb", opener=lambda name, flags: os.open(name, flags, _OWNER_ONLY)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise StorageError(f"Cannot write {backup}: {error.strerror}. Check the free space and permissions.") from None
     return backup
-
-
-def _fill(descriptor: int, data: bytes) -> None:
-    with open(descriptor, "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(descriptor)
 
 
 def _undo(change: Change) -> bool:
@@ -106,14 +79,10 @@ def _undo(change: Change) -> bool:
         if change.before is None:
             change.target.unlink()
         else:
-            replace(change.target, change.before)
-    except OSError:
+            replace_file(change.target, change.before)
+    except (OSError, StorageError):
         return False
     return True
-
-
-def _content(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
 
 
 def _is_writable(path: Path) -> bool:

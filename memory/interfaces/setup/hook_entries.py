@@ -9,9 +9,7 @@ from typing import Any
 from .documents import Document
 
 KEYS = ("hooks",)
-_PROMPT_SECONDS = 10  # a person is waiting
-_CAPTURE_SECONDS = 60  # a digest may take a call to an LLM
-_CAPTURING_EVENTS = ("Stop", "PreCompact")
+_SECONDS = 10  # a person is waiting; the hook leaves long work to a process of its own
 _OURS = re.compile(r"""(?:^|[\s/\\'"])quoth(?:\.exe)?['"]?\s+hook(?:\s|$)""", re.I)
 _BARE_WORD = re.compile(r"[\w:/.-]+")
 
@@ -37,8 +35,7 @@ def with_ours(document: Document, events: Sequence[str], command: str) -> dict[s
         if not isinstance(groups := table.setdefault(event, []), list):
             raise document.malformed((*KEYS, event), "a list")
         if not any(_ours(groups)):
-            timeout = _CAPTURE_SECONDS if event in _CAPTURING_EVENTS else _PROMPT_SECONDS
-            groups.append({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+            groups.append({"hooks": [{"type": "command", "command": command, "timeout": _SECONDS}]})
     for groups in table.values():
         for _, hook in _ours(groups):
             hook["command"] = command

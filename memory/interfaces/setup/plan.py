@@ -62,6 +62,11 @@ def for_setup(client: Client, command: tuple[str, ...], options: Options) -> Pla
         table = hook_entries.with_ours(hooks, client.events if options.hooks else (), hook_command)
         changes.append(hooks.change(hook_entries.KEYS, table, "set Quoth's hooks"))
     notes = [*_unseen(client, start, pins), *_encodings(client, place.document, hooks if hook_command else None)]
+    if hook_command:
+        # Unlike the server, hooks get the whole environment of the shell that started the client.
+        in_shell = settings.load(**_in_force(pins) | {"workspace": str(served.workspace), "access": served.access})
+        if (hooks_llm := resolve(in_shell)).main and hooks_llm.main != llm.main:
+            notes.append(f"Started from this shell, hooks send conversations to {hooks_llm.main.name} to digest them.")
     if has_own_workspace:
         notes.append(f"{client.title}'s entry names a workspace of its own. --workspace makes it share the common one.")
     return Plan([change for change in changes if change], ours, start, served, llm, hook_command, notes)
