@@ -3,9 +3,10 @@
 import ipaddress
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
+from ..errors import InputError
 from ..llm.model import is_loopback
 
 MAX_BODY_BYTES = 1 << 20
@@ -18,7 +19,9 @@ _AUTHORITY = re.compile(r"([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?")
 class Addresses:
     """A web page can reach this port under a name of its own, by DNS rebinding. Only known names pass."""
 
-    def __init__(self, bound: str, allowed: Iterable[str]) -> None:
+    def __init__(self, bound: str, allowed: Sequence[str]) -> None:
+        if wrong := [name for name in allowed if not _name_in(name)]:
+            raise InputError(f"--allow-host takes a bare name, such as host.docker.internal, and not {wrong[0]}.")
         self.is_local = is_loopback(bound)
         self._names = {_name_in(name) for name in (bound, *allowed)} - {""}
 

@@ -160,7 +160,8 @@ def serve(
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     keyless = "without a key, callers read what is shared" if addresses.is_local else "every caller needs a key"
-    log.warning("Serving on http://%s:%d; %s.", host, listener.getsockname()[1], keyless)
+    shown = f"[{host.strip('[]')}]" if ":" in host else host
+    log.warning("Serving on http://%s:%d; %s.", shown, listener.getsockname()[1], keyless)
 
     async def run() -> None:
         async with anyio.create_task_group() as tasks:

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from .gate import without_private
 from .secrets import find_secrets
 
+# Matched from the `@`, since Chinese and Japanese put no space around an address.
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])(?!git@)[\w.+%-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,8}(?!png|jpg|svg)[A-Za-z]{2,24}\b"
+    r"@(?<=[^\W\u2e80-\uffff]@)(?<!(?<![\w.+%-])git@)(?:[A-Za-z0-9-]{1,63}+\.){1,8}"
+    r"(?!png|jpe?g|svg|gif|webp)[A-Za-z]{2,24}+(?!\d)"
 )
 _ADDRESS = re.compile(
     r"(?<![A-Za-z0-9_.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)|(?<![\w:])f[cde][0-9a-f]{2}:[0-9a-f:]{2,35}", re.I | re.A
 )
 _HOME = re.compile(
-    r"(?<![\w./])(?:file://|/mnt/[a-z])?/(?:home|Users)/(?![<${])[\w.-]+|(?<![\w./])/root/"
-    r"|\b[A-Za-z]:[\\/]{1,2}(?i:users)[\\/]{1,2}\w",
-    re.A,
+    r"(?<![A-Za-z0-9_./])(?:file://|/mnt/[a-z]|/[a-z])?(?:/(?:home|Users)/\w|/root/)"
+    r"|(?<![A-Za-z0-9_])[A-Za-z]:[\\/]{1,2}(?i:users)[\\/]{1,2}\w"
 )
 _INTERNAL_NETWORKS = [
     ipaddress.ip_network(network)
@@ -49,12 +50,7 @@ def find_exposures(text: str, *, only_secrets: bool = False) -> list[Exposure]:
     found = [(secret.start, secret.kind) for secret in secrets]
     if not only_secrets:
         password_ends = {secret.end for secret in secrets}  # `user:password@host` is no e-mail address
-        emails = (
-            (m for m in _EMAIL.finditer(text) if m.start() + m[0].index("@") not in password_ends)
-            if "@" in text
-            else ()
-        )
-        found += [(match.start(), "e-mail address") for match in emails]
+        found += [(m.start(), "e-mail address") for m in _EMAIL.finditer(text) if m.start() not in password_ends]
         found += [(at, "internal IP address") for at in _internal_addresses(text)]
         found += [(match.start(), "home path") for match in _HOME.finditer(text)]
     line_feeds = [match.start() for match in re.finditer("\n", text)] if found else []
@@ -64,7 +60,7 @@ def find_exposures(text: str, *, only_secrets: bool = False) -> list[Exposure]:
 def _internal_addresses(text: str) -> Iterator[int]:
     for match in _ADDRESS.finditer(text):
         try:
-            address = ipaddress.ip_address(match[0])
+            address = ipaddress.ip_address(re.sub(r"(?<!:):$", "", match[0]))
         except ValueError:
             continue
         if any(address in network for network in _INTERNAL_NETWORKS):
