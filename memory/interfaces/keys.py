@@ -82,7 +82,10 @@ def find(token: str) -> Key | None:
 def listed() -> list[Key]:
     try:
         keys = [Key(**fields) for fields in json.loads(decode(_file().read_bytes()))["keys"]]
-        if not all(key.sha256.isascii() and key.access in ACCESS_LEVELS and str(key) for key in keys):
+        if not all(
+            key.sha256.isascii() and key.access in ACCESS_LEVELS and Path(key.workspace).is_absolute() and str(key)
+            for key in keys
+        ):
             raise ValueError("a key's record is wrong")
     except FileNotFoundError:
         return []

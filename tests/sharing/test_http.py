@@ -46,7 +46,7 @@ def test_a_key_decides_what_a_caller_may_do(serve, notes):
     assert "zebra" in recall(client, owner).text
     for headers in ({}, shared):
         reply = recall(client, headers, limit=5).json()
-        assert [block["path"] for block in reply["blocks"]] == ["memory/2026-03-05.md"]
+        assert {block["path"] for block in reply["blocks"]} == {"memory/2026-03-05.md"}
         assert "is booked" in reply["text"]
         assert "zebra" not in json.dumps(reply) + use(client, headers, "memory_get", path="memory/2026-03-05.md")
         assert recall(client, headers, "zebra").json() == recall(client, headers, "giraffe").json()

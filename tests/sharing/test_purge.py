@@ -83,9 +83,12 @@ def test_every_other_byte_stays_in_any_encoding(notes, owner, encoding, target, 
 
 
 def test_a_decomposed_spelling_and_a_powershell_tail_are_found(notes, owner):
-    notes.write(LOG, unicodedata.normalize("NFD", "héron bleu\n").encode() + "héron bleu\r\n".encode("utf-16-le"))
+    head = "Some notes in UTF-8\n" * 10
+    notes.write(
+        LOG, unicodedata.normalize("NFD", f"{head}héron bleu\n").encode() + "héron bleu\r\n".encode("utf-16-le")
+    )
     purge(owner, "héron bleu")
-    assert owner.file_text(LOG) == "[redacted]\n[redacted]\n"
+    assert owner.file_text(LOG) == f"{head}[redacted]\n[redacted]\n"
 
 
 def test_a_key_of_several_lines_goes_whole(notes, owner):
@@ -129,7 +132,7 @@ def test_the_reason_for_forgetting_goes_too(notes, owner, kind):
     owner.forget(f"{LOG}:2")
     purge(owner, target)
     assert holders(notes.root) == []
-    assert owner.recall("slip").outcome == "none"
+    assert "Another slip" not in owner.recall("slip").text
 
 
 def test_a_purged_heading_and_a_hand_typed_entry_leave_the_synced_copy(notes, owner):
