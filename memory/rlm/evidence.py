@@ -57,6 +57,9 @@ class Witness:
         self._copies = record.copies
         self._notes = {note.path: note for note in record.notes}
         self._access, self.selection = access, selection
+        # `as_of` must not give a shared caller what has since been forgotten, or replaced in private.
+        looks_back = access != OWNER and selection.until is not None
+        self._later = Witness(record.in_hindsight(), access, Selection()) if looks_back else None
 
     @classmethod
     def of(cls, shelf: Shelf, selection: Selection) -> "Witness":
@@ -67,6 +70,8 @@ class Witness:
         if passage.is_entry:
             standing = self.history.at(passage.path, passage.first_line)
             return self.entry(standing, worth) if standing else None
+        if self._later and not self._later.line(passage, index, worth):
+            return None
         number, text = passage.number(index), passage.lines[index]
         if (source := source_of_copy(text)) and not self._copies.stands_in(source, self._access):
             return None
@@ -134,7 +139,7 @@ class Witness:
             if member.status is Status.RETRACTED or not self.may_see(member):
                 return False
             member = member.successor
-        return True
+        return not self._later or any(map(self._later.may_show, self._later.history.named(standing.name)))
 
     def may_see(self, standing: Standing) -> bool:
         return self._access == OWNER or standing.entry.visibility != PRIVATE
@@ -144,7 +149,7 @@ class Witness:
         return tuple(reply.quote(number, lines[number - 1]) for number in entry.body_lines)
 
     def _context(self, passage: Passage, line: tuple[int, str] | None) -> Quote | None:
-        if line is None:
+        if line is None or (self._later and not self._later._context(passage, line)):
             return None
         number = passage.first_line + line[0]
         is_corrected = source_of_copy(line[1]) or self._corrections.fate(passage.path, number, line[1], passage.day)

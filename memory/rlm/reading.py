@@ -127,9 +127,13 @@ def entry_block(standing: Standing, witness: Witness, length: int = 2000) -> Blo
 
 def _visible_or_missing(note: Note, record: Record, access: str) -> dict[int, Source]:
     visible = visible_lines(note, record, access)
-    if access != OWNER and not any(note.lines[number - 1].strip() for number in visible):
+    if access == OWNER:
+        return visible
+    # A blank line at the end would tell that a private section follows.
+    end = max((number for number in visible if note.lines[number - 1].strip()), default=0)
+    if not end:
         raise missing_file()
-    return visible
+    return {number: source for number, source in visible.items() if number <= end}
 
 
 def _fitting(note: Note, lines: dict[int, Source]) -> Iterator[tuple[Source, Quote]]:

@@ -1,9 +1,10 @@
 """The workspace's entries and corrections, read from the files themselves and kept until those change."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, tzinfo
-from functools import partial
+from functools import cache, partial
 from threading import RLock
 
 from ..errors import StorageError
@@ -32,6 +33,7 @@ class Record:
     copies: Copies
     notes: tuple[Note, ...]
     failures: tuple[str, ...]  # with any, the history may lack a correction
+    in_hindsight: Callable[[], "Record"]  # with every record in force, whatever its day
 
 
 class Ledger:
@@ -56,9 +58,8 @@ class Ledger:
             history = self._history(notes, day)
             read = partial(self._note_or_none, listing=files)
             corrections = Corrections(history, read)
-            self._latest = Record(
-                history, corrections, Copies(files.files, read, corrections), tuple(notes), tuple(failures)
-            )
+            copies, in_hindsight = Copies(files.files, read, corrections), cache(lambda: self.read(date.max, listing))
+            self._latest = Record(history, corrections, copies, tuple(notes), tuple(failures), in_hindsight)
             return self._latest
 
     def _history(self, notes: list[Note], day: date) -> History:
