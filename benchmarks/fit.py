@@ -4,20 +4,26 @@ python benchmarks/fit.py SET... [--write] [--ablate]
 """
 
 import argparse
+import random
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import sets
 from scipy.optimize import minimize
 
 from quoth.search import confidence, tuning
-from quoth.search.question import Question, read_question
+from quoth.search.question import Question, Role, content_words, read_question
 from quoth.search.ranking import Measured, measure
 from quoth.search.selection import Selection
+from quoth.search.terms import terms_of
 
+LOOK_UPS, STRAYS = "look-ups", "strays"
+LEAST = {"words": 1.2}  # no set has enough notes that are known by their heading or file name alone
 FOLDS = 5
 BUDGET = 1000
 HEADER_TOKENS = 15
@@ -39,12 +45,33 @@ class Case:
         return np.array([self.measured.signals[name] for name in names], np.float32).T
 
 
-def cases_of(file: Path, models: str, keep: Path | None) -> list[Case]:
+def look_ups(workspace: sets.Workspace) -> list[dict[str, Any]]:
+    """Agents also ask for a name or two and nothing else, which no set does. The lines with them are the answer."""
+    lines = [(path, n, line) for path, text in workspace["files"].items() for n, line in enumerate(text.split("\n"), 1)]
+    terms = [set(terms_of(line)) for *_, line in lines]
+    chance, made = random.Random(0), []
+    for *_, line in chance.sample(lines, 80):
+        words = [word for word in content_words(line) if len(word.text) > 3 and word.role is Role.SUBJECT]
+        chosen = chance.sample(words, min(len(words), chance.choice([1, 2, 2, 3])))
+        wanted = {term for word in chosen for term in word.terms}
+        places = [[path, n, n] for (path, n, _), held in zip(lines, terms, strict=True) if wanted <= held]
+        if chosen and len(places) <= 3:
+            made.append({"question": " ".join(word.text for word in chosen), "kind": LOOK_UPS, "evidence": [places]})
+    return made[:12]
+
+
+def cases_of(file: Path, models: str, keep: Path | None, strays: Sequence[str] = ()) -> list[Case]:
+    """`strays` are questions about other things altogether, as a hook sees all day."""
     name, workspaces = sets.load(file)
+    chance = random.Random(0)
     cases = []
     for place, workspace in enumerate(workspaces):
         with sets.indexed(name, workspace, models, keep) as memory:
-            for number, asked in enumerate(workspace["questions"]):
+            foreign = [
+                {"question": text, "kind": STRAYS, "evidence": []}
+                for text in chance.sample(strays, min(len(strays), 15))
+            ]
+            for number, asked in enumerate([*workspace["questions"], *look_ups(workspace), *foreign]):
                 question = read_question(asked["question"], "", memory._settings.now().date())
                 measured = memory._consult(lambda shelf, question=question: measure(shelf, question, Selection()))
                 rows = [(p.path, p.number(i), line) for p in measured.lines.passages for i, line in enumerate(p.lines)]
@@ -52,7 +79,17 @@ def cases_of(file: Path, models: str, keep: Path | None) -> list[Case]:
                 count = memory._count()
                 costs = np.array([count(line[:410]) + 3 for *_, line in rows])
                 fold = (place if len(workspaces) > 1 else number) % FOLDS  # whole workspaces are held out
-                cases.append(Case(name, fold, question, measured, not evidence, np.array(evidence, bool), costs))
+                cases.append(
+                    Case(
+                        asked["kind"] if asked["kind"] in (LOOK_UPS, STRAYS) else name,
+                        fold,
+                        question,
+                        measured,
+                        not evidence,
+                        np.array(evidence, bool),
+                        costs,
+                    )
+                )
     return cases
 
 
@@ -80,7 +117,13 @@ def fit_lines(cases: list[Case], names: list[str], start: np.ndarray | None = No
         penalty = LINE_SHRINKAGE * weights
         return -shares @ np.log(found) + penalty @ weights, slopes @ matrix + 2 * penalty
 
-    return minimize(loss, np.zeros(len(names)) if start is None else start, jac=True, method="L-BFGS-B", tol=1e-6).x
+    return minimize(
+        loss,
+        np.zeros(len(names)) if start is None else start,
+        jac=True,
+        bounds=[(LEAST.get(name), None) for name in names],
+        tol=1e-6,
+    ).x
 
 
 def packed_recall(case: Case, scores: np.ndarray) -> float:
@@ -106,9 +149,8 @@ def held_out(cases: list[Case], names: list[str], start: np.ndarray) -> str:
 
 
 def fit_answers(cases: list[Case], line_weights: dict[str, float], names: list[str]) -> np.ndarray:
-    """Logistic regression of "answerable" against "absent", the two weighted alike within each set."""
-    with_absent = {case.set for case in cases if case.is_absent}
-    cases = [case for case in cases if case.costs.size and case.set in with_absent]
+    """Logistic regression of "answerable" against "absent", the two weighted alike, and so the sets within each."""
+    cases = [case for case in cases if case.costs.size]
     sizes = Counter((case.set, case.is_absent) for case in cases)
     rows = []
     for case in cases:
@@ -116,7 +158,8 @@ def fit_answers(cases: list[Case], line_weights: dict[str, float], names: list[s
         found = confidence.doubts(case.question, measured.weights, measured.lines, measured.signals, scores)
         rows.append([found[name] for name in names])
     matrix, signs = np.array(rows), np.array([-1 if case.is_absent else 1 for case in cases])
-    shares = np.array([1 / sizes[case.set, case.is_absent] for case in cases]) / len(sizes)
+    groups = Counter(is_absent for _, is_absent in sizes)
+    shares = np.array([0.5 / sizes[case.set, case.is_absent] / groups[case.is_absent] for case in cases])
     shrinkage = ANSWER_SHRINKAGE * np.array([name != "base" for name in names])
     return minimize(
         lambda w: shares @ np.logaddexp(0, -signs * (matrix @ w)) + shrinkage @ w**2, np.zeros(len(names))
@@ -139,7 +182,9 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="put the new weights into tuning.py")
     parser.add_argument("--ablate", action="store_true", help="fit again without each group of signals")
     options = parser.parse_args()
-    cases = [case for file in options.sets for case in cases_of(file, options.models, options.keep)]
+    asked = {file: [q["question"] for w in sets.load(file)[1] for q in w["questions"]][:100] for file in options.sets}
+    strays = {file: [text for other in asked if other != file for text in asked[other]] for file in asked}
+    cases = [case for file in asked for case in cases_of(file, options.models, options.keep, strays[file])]
     suffix = "BY_WORDS" if options.models == "off" else "WITH_MEANING"
     if options.models == "auto":  # the others are ranked by words alone
         cases = [case for case in cases if "meaning" in case.measured.signals]
@@ -157,14 +202,14 @@ def main() -> None:
 
 
 GROUPS = {
-    "own words": "words own_words diminishing any density word_rank",
+    "own words": "words own_words whole_question diminishing any density word_rank",
     "lines above": "line_above two_above answers parent",
     "passage and nearby": "passage nearby",
     "file": "file",
     "speaker": "speaker",
     "specific": "specific",
-    "shape": "length long labelled indent heading past",
-    "person": "own_account own_turn addressed",
+    "shape": "length long labelled indent heading",
+    "person": "own_turn addressed",
     "kind of answer": "amount time",
     "dates": "in_period on_the_day just_after",
     "line vectors": "meaning meaning_diminishing meaning_above meaning_below meaning_in_file",

@@ -23,13 +23,14 @@ NAMES = (
     *("hook_min_score", "capture_exclude"),
 )
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-_OTHER_WORKSPACE_VARIABLES = ("RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
+WORKSPACE_VARIABLES = ("QUOTH_WORKSPACE", "RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
 @dataclass(frozen=True)
 class LlmSettings:
     model: str
+    origin: str  # of `model`
     worker: str
     base_url: str = field(repr=False)
     api_key: str = field(repr=False)
@@ -107,6 +108,7 @@ def load(**flags: str | os.PathLike[str] | None) -> Settings:
         embedder=_embedder(values.get("embedder")),
         llm=LlmSettings(
             model=text("llm"),
+            origin=values["llm"].origin if "llm" in values else "",
             worker=text("worker_llm"),
             base_url=text("llm_base_url"),
             api_key=text("llm_api_key"),
@@ -114,7 +116,7 @@ def load(**flags: str | os.PathLike[str] | None) -> Settings:
             max_tokens=int(_number(values.get("llm_max_tokens"), 60_000, 1000)),
             deadline=_number(values.get("llm_deadline"), 45, 0.1),
         ),
-        hook_min_score=_number(values.get("hook_min_score"), 0.3, 0, 1),
+        hook_min_score=_number(values.get("hook_min_score"), 0.45, 0, 1),
         capture_exclude=_paths(values.get("capture_exclude")),
         openclaw_agent=agent,
         timezone=_timezone(zone),
@@ -122,7 +124,7 @@ def load(**flags: str | os.PathLike[str] | None) -> Settings:
 
 
 def _from_environment(environ: Mapping[str, str]) -> dict[str, _Value]:
-    variables = [("workspace", variable) for variable in reversed(_OTHER_WORKSPACE_VARIABLES)]
+    variables = [("workspace", variable) for variable in reversed(WORKSPACE_VARIABLES)]
     variables += [(name, f"QUOTH_{name.upper()}") for name in NAMES]
     return {name: _Value(text, var) for name, var in variables if (text := environ.get(var, "").strip())}
 

@@ -28,7 +28,7 @@ def resolve(settings: Settings) -> Choice:
     try:
         claw = _load_openclaw(settings.llm)
         agent = settings.openclaw_agent or next(iter(claw.workspaces()))
-        reference, origin = (wanted, "QUOTH_LLM") if is_named else _automatic(claw, agent, bool(wanted))
+        reference, origin = (wanted, settings.llm.origin) if is_named else _automatic(claw, agent, bool(wanted))
         if not reference:
             return Choice(origin=origin)
         main = _model(reference, settings.llm, claw, agent)

@@ -5,17 +5,19 @@ from dataclasses import replace
 from datetime import date
 
 from ..results import Block, Outcome, Reply
+from ..search.analysis import line_terms
 from . import reply
 from .evidence import Evidence
 from .findings import Coverage, Findings, Request
 from .packing import Packer, score
 from .tokens import Count
 
-WEAK_BELOW = 0.5
+WEAK_BELOW = 0.45
 _WEAK_TOKENS = 1000  # a doubtful reply gets no more, whatever the budget
 _COVERAGE_TOKENS = 90
 _HIT_REACH = 2  # lines on either side that a search hit may take in
 _HIT_NEIGHBOUR_WORTH = 0.1  # of the hit's own
+_CONTEXT_WORTH = 0.5
 _UNLIMITED = 10**9
 
 
@@ -62,6 +64,10 @@ def search_reply(findings: Findings, request: Request, limit: int) -> Reply:
     hits: list[Block] = []
     for evidence in (item for line in findings.evidence for item in (line.current, line) if item):
         alone = replace(evidence, current=None)
+        # A line that only stands near a match is no hit of its own.
+        is_context = evidence.passage and findings.worths.keys().isdisjoint(line_terms(evidence.quotes[0].text).present)
+        if is_context and evidence.worth < _CONTEXT_WORTH and any(hit.path == evidence.source.path for hit in hits):
+            continue
         if len(hits) < limit and not seen.holds(alone) and seen.add([alone]):
             near = [replace(line, current=None) for line in findings.evidence if _is_beside(line, evidence)]
             hit = Packer(len, _UNLIMITED, _UNLIMITED, findings.worths)

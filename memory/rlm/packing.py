@@ -15,7 +15,8 @@ EXCERPT_CHARACTERS = 330
 FULL_CHARACTERS = 2000
 _ENTRY_LINES = 12
 _COST_EXPONENT = 0.7  # 1 would rank purely by worth per token, and fill replies with fragments
-_LINE_OVERHEAD = 6  # tokens: about a line's share of its header
+_LINE_OVERHEAD = 6  # tokens
+_HEADER_TOKENS = 14
 _SHORTEST_COPY = 20  # characters; a shorter line means something else under each heading
 
 
@@ -60,9 +61,14 @@ class Packer:
             self.squeeze(found[0])
         for whole in wholes:
             self.add(whole, FULL_CHARACTERS, once=False)
-        for evidence in sorted(found[1:], key=self._value, reverse=True):
-            if self.tokens > _LINE_OVERHEAD:
-                self.add([evidence])
+        waiting = {place: _guessed_tokens(evidence) for place, evidence in enumerate(found) if place}
+        values = {place: self._value(found[place], cost) for place, cost in waiting.items()}
+        while values and self.tokens > _LINE_OVERHEAD:
+            place = max(values, key=values.__getitem__)
+            source, opens_block = found[place].source, found[place].source not in self._drafts
+            del values[place]
+            if waiting[place] < 2 * self.tokens and self.add([found[place]]) and opens_block:
+                values |= {n: self._value(found[n], waiting[n]) for n in values if found[n].source.path == source.path}
         for evidence in sorted(self._shortened, key=lambda evidence: -evidence.worth):
             self.add([evidence], FULL_CHARACTERS, once=False)
 
@@ -146,11 +152,9 @@ class Packer:
         quotes = evidence.quotes if length >= FULL_CHARACTERS else evidence.quotes[:_ENTRY_LINES]
         return tuple(excerpt(quoted, self._worths, length) for quoted in quotes)
 
-    def _value(self, evidence: Evidence) -> float:
-        # Characters stand in for tokens here: most lines never get as far as being counted.
-        size = sum(min(len(quoted.text.encode()), EXCERPT_CHARACTERS * 1.25) for quoted in evidence.quotes)
-        size += len(evidence.parent.text) / 2 if evidence.parent else 0
-        return float(evidence.worth / (size / 4 + 4 + _LINE_OVERHEAD) ** _COST_EXPONENT)
+    def _value(self, evidence: Evidence, tokens: float) -> float:
+        header = 0 if evidence.source in self._drafts else _HEADER_TOKENS
+        return float(evidence.worth / (tokens + header + _LINE_OVERHEAD) ** _COST_EXPONENT)
 
     def _size(self, draft: _Draft) -> tuple[int, int]:
         """No token spans a line feed that a digit or `#` follows, so lines can be counted apart."""
@@ -165,6 +169,12 @@ class Packer:
 
 def score(worth: float, confidence: float | None) -> float | None:
     return None if confidence is None else round(confidence * min(worth, 1) ** 0.35, 2)
+
+
+def _guessed_tokens(evidence: Evidence) -> float:
+    """Most lines never get as far as being counted."""
+    size = sum(min(len(quoted.text.encode()), EXCERPT_CHARACTERS * 1.25) for quoted in evidence.quotes[:_ENTRY_LINES])
+    return (size + (len(evidence.parent.text) / 2 if evidence.parent else 0)) / 4
 
 
 def _copy_key(evidence: Evidence) -> tuple[str, ...]:

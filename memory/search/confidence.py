@@ -11,8 +11,9 @@ from .signals import Signals
 from .weighting import Weights
 
 _BEST_LINES = 5
-# The weights were fitted on long questions. A line that holds every word of a short one is no weak match.
-_WHOLE_MATCH = 0.75
+# The weights were fitted on long questions. A line that holds most of a short one is no weak match.
+_WHOLE_MATCH = 0.9
+_ACROSS_LINES = 0.85
 
 
 def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals, scores: Floats) -> dict[str, float]:
@@ -31,7 +32,6 @@ def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals,
         "unknown_name": float(any(word.is_name for word in weights.missing)),
         "unknown_words": len(weights.missing) / subject_count,
         "name_elsewhere": _name_elsewhere(weights, in_passage),
-        "long_question": math.log1p(weights.subject_total / weights.rarest),
         "in_period": float(signals["in_period"][best].max() + signals["just_after"][best].max() > 0) - 0.5
         if question.periods
         else 0,
@@ -39,16 +39,15 @@ def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals,
         "stands_out": float(scores[best[0]] - np.median(scores[np.argsort(-scores)[:30]])) / 5,
     }
     if "meaning" in signals:
-        found |= {
-            "meaning": float(signals["meaning"][best].max()),
-            "related": float(signals["related_nearby"][best].max()),
-        }
+        found["meaning"] = float(signals["meaning"][best].max())
     return found
 
 
 def probability(found: Mapping[str, float], weights: Mapping[str, float]) -> float:
     fitted = 1 / (1 + math.exp(-sum(weight * found[name] for name, weight in weights.items())))
-    return max(fitted, _WHOLE_MATCH) if found["on_line"] > 0.999 and found["in_period"] >= 0 else fitted
+    is_off = found["unknown_name"] or found["name_elsewhere"] or found["in_period"] < 0
+    share = max(found["on_line"], _ACROSS_LINES * found["in_passage"])
+    return fitted if is_off else max(fitted, _WHOLE_MATCH * math.pow(min(share, 1), 1.5))
 
 
 def _name_elsewhere(weights: Weights, in_passage: Floats) -> float:

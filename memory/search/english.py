@@ -32,6 +32,15 @@ accomplish achieve activity catch change entry event fact finish get go highligh
 preference progress report review stuff update work write make
 """
 
+# Anything can be asked in these words, so a memory that lacks one may well hold the answer.
+EVERYDAY = """
+actually add already always amount another around away back become begin best better big bring call called
+change check choose come current currently day different end enough exactly feel first fix follow get go good
+handle help important instead keep last late later latest leave like little live long look main make matter mean
+move name need never new next now number often old one option pick place plan prefer problem put really reason
+right run see set small start still stuff take time try turn two use usually want way well work
+"""
+
 FIRST_PERSON = "i im ive my me mine we our weve us eu meu minha 我"
 SECOND_PERSON = "you your youre youve voce 你"
 TIME_WORDS = """

@@ -31,6 +31,7 @@ _BATCH_BYTES = 1 << 20
 _KEYWORD_BATCH = 6000
 _MAX_REREAD_BYTES = 4 << 20
 _QUICK_REREAD_BYTES = 200_000
+_SETTLE_SECONDS = 0.05
 _LOCK_POLL_SECONDS = 0.25
 
 Progress = Callable[[str, int, int], None]
@@ -126,6 +127,8 @@ class Index:
                         reader = None
                     elif reader is None or reader.description != description:
                         reader = self._reader = KeywordReader(self.folder, description)
+                        # On opening, a tantivy thread reads the segments once more, unguarded by our check.
+                        time.sleep(_SETTLE_SECONDS * min(errand.patience, 1))
                     stack.enter_context(attempt.pop_all())
                     return catalogue, reader
             if errand.trouble:

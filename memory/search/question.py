@@ -32,6 +32,7 @@ _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|eu|meu|minha)\b|我(?!们)", re.I
 # Too vague to prefer any notes, but with nothing else it asks for the shortest of these periods that has some.
 _LATELY = re.compile(r"\b(?:recent(?:ly)?|lately|last time)\b|最近", re.I)
 _LATELY_DAYS = (14, 90, 3650)
+_EVERYDAY = frozenset(map(stem, english.EVERYDAY.split()))
 _ACTIVITY = frozenset(map(stem, english.ACTIVITY.split()))
 
 
@@ -74,8 +75,8 @@ def read_question(text: str, keywords: str, today: date) -> Question:
     words += [word for mention in mentions for word in _words(text[mention.start : mention.end], Role.FRAMING)]
     if not words:  # "NOT", "don't", "the who"
         words = [Word(word, tuple(word_terms(word)), Role.SUBJECT) for word in words_of(text)]
-    if all(word.role is Role.FRAMING for word in words) and not mentions:
-        words = [Word(word.text, word.terms, Role.SUBJECT) for word in words]
+    if not mentions and all(map(_says_nothing, words)) and (framing := [w for w in words if w.role is Role.FRAMING]):
+        words = [Word(word.text, word.terms, Role.SUBJECT) for word in framing]  # "what decisions have we made"
     return Question(
         text=text,
         words=(*_distinct(words), *_distinct(list(_words(keywords, Role.HINT)))),
@@ -92,6 +93,10 @@ def content_words(text: str) -> list[Word]:
     return list(_words(text, Role.SUBJECT))
 
 
+def is_everyday(term: str) -> bool:
+    return term in _EVERYDAY
+
+
 def is_filler(term: str) -> bool:
     return term in _FILLER_TERMS
 
@@ -100,7 +105,9 @@ _FILLER_TERMS = frozenset(map(stem, _FILLER))
 
 
 def _words(text: str, role: Role) -> Iterator[Word]:
-    for position, word in enumerate(words_of(text)):
+    words = words_of(text)
+    is_mixed = sum(map(len, filter(is_unspaced, words))) > 2 * sum(not is_unspaced(word) for word in words)
+    for position, word in enumerate(words):
         if is_unspaced(word):
             yield from (Word(run, tuple(word_terms(run)), role) for run in _UNSPACED_FILLER.split(word) if run)
             continue
@@ -110,7 +117,9 @@ def _words(text: str, role: Role) -> Iterator[Word]:
             continue
         terms = tuple(word_terms(word))
         is_framing = role is Role.SUBJECT and terms[0] in _FRAMING and not is_capital
-        yield Word(word, terms, Role.FRAMING if is_framing else role, is_capital)
+        # Among Chinese or Japanese, a Latin word is the name of something, however it is written.
+        is_name = is_capital or (is_mixed and word[0].isalpha())
+        yield Word(word, terms, Role.FRAMING if is_framing else role, is_name)
 
 
 def _is_english(text: str) -> bool:

@@ -23,7 +23,6 @@ _FIRST_PERSON, _SECOND_PERSON, _TIME_WORDS, _NUMBER_WORDS = (
     for words in (english.FIRST_PERSON, english.SECOND_PERSON, english.TIME_WORDS, english.NUMBER_WORDS)
 )
 _NUMBER_PAST_THE_BULLET = re.compile(r"\s*+\d*+\D++\d")
-_PAST = re.compile(r"[a-z]{2}ed\b")
 _NEARBY_LINES = 10
 _USUAL_LIKENESS, _LIKENESS_OF_WORDS = 0.12, 0.45
 _SHORT_PERIOD_DAYS = 7
@@ -40,6 +39,7 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
     own = np.where(is_speaker, np.maximum(lines.in_label, 0.3 * lines.own), lines.own)
     anywhere = np.maximum(own, np.maximum(lines.in_heading, lines.in_file_name))
     by_rarity, by_count = _scaled(worths, anywhere), _scaled(shares, anywhere)
+    subject = np.array([weights.subject.get(term, 0) for term in weights.shares])
     lacking = 1 - own
     words = own @ by_rarity
     above = lines.around(own, -1, -1)
@@ -49,6 +49,7 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
     return {
         "words": anywhere @ by_rarity,
         "own_words": own @ by_count,
+        "whole_question": (own @ subject > 0.999 * weights.subject_total).astype(float),
         "diminishing": words**2,
         "line_above": (above * lacking) @ by_rarity,
         "two_above": (lines.around(own, -2, -2) * lacking) @ by_rarity,
@@ -83,9 +84,7 @@ def form_signals(lines: Lines, question: Question) -> Signals:
         "labelled": labelled,
         "indent": _flags(text[0] == " " for text in lines.texts),
         "heading": _flags(kind == Kind.HEADING for passage in lines.passages for kind in passage.kinds),
-        "own_account": first_person if question.is_personal else nothing,
         "own_turn": first_person * labelled if question.is_personal else nothing,
-        "past": _flags(_PAST.search(text) is not None for text in lines.texts),
         "addressed": second_person * (1 - first_person),
         "amount": _flags(has_number) if question.asks_amount else nothing,
         "time": _flags(not _TIME_WORDS.isdisjoint(terms) for terms in present) if question.asks_time else nothing,

@@ -2,103 +2,98 @@
 
 # The log-odds that a line is evidence.
 LINES_BY_WORDS = {
-    "words": 2.63,  # the question's terms on the line, in its headings or in its file's name, by rarity
-    "own_words": 3.42,  # those on the line itself, by count
-    "diminishing": -1.83,  # the square of those: the last term adds less than the first
-    "any": 0.78,  # at least one
-    "density": 3.12,  # terms for its length
-    "word_rank": 0.55,  # its rank by the terms on it and in its passage
-    "line_above": 1.66,  # terms that it lacks and the line above has
-    "two_above": 1.60,
-    "answers": 0.88,  # the line above is a question with the terms
-    "parent": 3.67,  # terms in its table header or parent bullet
-    "passage": 2.09,  # how often the terms stand in its passage
-    "nearby": 2.53,  # and within ten lines
-    "file": 2.37,  # the file's best line
-    "speaker": 1.09,  # its `Name:` label is named in the question
-    "specific": 4.04,  # words that the other candidates lack
-    "length": 1.54,
-    "long": -0.72,  # beyond some forty words
-    "labelled": 0.57,  # opens with any `Label:`
-    "indent": -0.68,
-    "heading": -1.69,  # is a heading
-    "past": 0.16,  # tells of something done
-    "own_account": -0.16,  # says "I", and so does the question
-    "own_turn": 2.78,  # and is labelled too, as a turn of a conversation is
-    "addressed": -1.15,  # says "you" and never "I"
-    "amount": 1.72,  # has a number, and one is asked for
-    "time": 1.80,  # has a word of time, and a time is asked for
-    "in_period": 3.99,  # dated within the period that the question names
-    "on_the_day": 3.05,  # and that is a week at most
-    "just_after": 2.49,  # dated up to ten days after it
+    "words": 1.28,  # the question's terms on the line, in its headings or in its file's name, by rarity
+    "own_words": 4.29,  # those on the line itself, by count
+    "whole_question": 1.49,  # it has every one of them
+    "diminishing": -0.75,  # the square of those: the last term adds less than the first
+    "any": 1.07,  # at least one
+    "density": 3.23,  # terms for its length
+    "word_rank": 0.66,  # its rank by the terms on it and in its passage
+    "line_above": 1.91,  # terms that it lacks and the line above has
+    "two_above": 1.96,
+    "answers": 0.91,  # the line above is a question with the terms
+    "parent": 2.90,  # terms in its table header or parent bullet
+    "passage": 1.66,  # how often the terms stand in its passage
+    "nearby": 2.43,  # and within ten lines
+    "file": 2.42,  # the file's best line
+    "speaker": 0.70,  # its `Name:` label is named in the question
+    "specific": 4.01,  # words that the other candidates lack
+    "length": 0.99,
+    "long": -0.73,  # beyond some forty words
+    "labelled": 0.31,  # opens with any `Label:`
+    "indent": -0.60,
+    "heading": -0.23,  # is a heading
+    "own_turn": 2.88,  # a labelled turn that says "I", as the question does
+    "addressed": -0.79,  # says "you" and never "I"
+    "amount": 1.75,  # has a number, and one is asked for
+    "time": 1.83,  # has a word of time, and a time is asked for
+    "in_period": 4.28,  # dated within the period that the question names
+    "on_the_day": 3.04,  # and that is a week at most
+    "just_after": 2.78,  # dated up to ten days after it
 }
 LINES_WITH_MEANING = {
-    "words": 0.46,
-    "own_words": 1.54,
-    "diminishing": 0.28,
-    "any": -0.47,
-    "density": 1.74,
-    "word_rank": 0.72,
-    "line_above": 1.33,
-    "two_above": 1.56,
-    "answers": 0.73,
-    "parent": 4.43,
-    "passage": 0.53,
-    "nearby": 1.03,
-    "file": 0.46,
-    "speaker": 1.92,
-    "specific": 2.93,
-    "length": 2.27,
-    "long": -0.48,
-    "labelled": 0.35,
-    "indent": -1.19,
-    "heading": -1.92,
-    "past": 0.01,
-    "own_account": -0.14,
-    "own_turn": 2.68,
-    "addressed": -1.25,
-    "amount": 1.90,
-    "time": 1.88,
-    "in_period": 3.76,
-    "on_the_day": 2.81,
-    "just_after": 2.72,
-    "meaning": 8.70,  # the cosine of its vector and the question's
-    "meaning_diminishing": -2.57,
-    "meaning_above": 0.38,
-    "meaning_below": 0.40,
-    "meaning_in_file": 6.37,
-    "related": 4.71,  # words that mean much the same as the question's
-    "related_nearby": 3.72,  # those in its passage
+    "words": 1.20,
+    "own_words": 2.27,
+    "whole_question": 2.91,
+    "diminishing": -0.36,
+    "any": -0.34,
+    "density": 1.99,
+    "word_rank": 0.47,
+    "line_above": 1.46,
+    "two_above": 2.02,
+    "answers": 0.79,
+    "parent": 3.62,
+    "passage": 0.37,
+    "nearby": 1.04,
+    "file": 0.54,
+    "speaker": 1.41,
+    "specific": 2.94,
+    "length": 2.22,
+    "long": -0.67,
+    "labelled": 0.11,
+    "indent": -0.95,
+    "heading": -0.80,
+    "own_turn": 2.85,
+    "addressed": -0.70,
+    "amount": 1.91,
+    "time": 1.73,
+    "in_period": 4.13,
+    "on_the_day": 2.53,
+    "just_after": 2.94,
+    "meaning": 8.00,  # the cosine of its vector and the question's
+    "meaning_diminishing": -1.94,
+    "meaning_above": 0.51,
+    "meaning_below": 0.44,
+    "meaning_in_file": 5.90,
+    "related": 5.29,  # words that mean much the same as the question's
+    "related_nearby": 3.43,  # those in its passage
 }
 
 # The log-odds that memory holds an answer at all.
 ANSWER_BY_WORDS = {
-    "base": -3.05,
-    "held": 1.06,  # the share of the question that memory holds anywhere
-    "on_line": 0.08,  # that one of the best lines holds
-    "in_passage": 0.74,  # that its passage holds
-    "rare_match": 0.62,  # how rare the matching terms are
-    "unknown_name": -2.53,
-    "unknown_words": -0.57,
-    "name_elsewhere": -1.32,  # a name that none of the best passages has
-    "long_question": 0.81,
-    "in_period": 1.41,
-    "speaker": 1.66,
-    "stands_out": 0.60,  # the best line, against the next thirty
+    "base": -1.66,
+    "held": 1.01,  # the share of the question that memory holds anywhere
+    "on_line": 0.56,  # that one of the best lines holds
+    "in_passage": 1.03,  # that its passage holds
+    "rare_match": 0.92,  # how rare the matching terms are
+    "unknown_name": -2.63,
+    "unknown_words": -1.10,
+    "name_elsewhere": -1.22,  # a name that none of the best passages has
+    "in_period": 1.29,
+    "speaker": 1.40,
+    "stands_out": 0.04,  # the best line, against the next thirty
 }
 ANSWER_WITH_MEANING = {
-    "base": -3.06,
-    "held": 1.03,
-    "on_line": -0.10,
-    "in_passage": 0.58,
-    "rare_match": -0.02,
-    "unknown_name": -2.53,
-    "unknown_words": -0.19,
-    "name_elsewhere": -1.12,
-    "long_question": 0.84,
-    "in_period": 1.37,
-    "speaker": 1.96,
-    "stands_out": 0.85,
-    "meaning": 1.24,
-    "related": 0.05,
+    "base": -2.79,
+    "held": 1.39,
+    "on_line": 0.62,
+    "in_passage": 0.97,
+    "rare_match": 0.26,
+    "unknown_name": -2.21,
+    "unknown_words": -0.67,
+    "name_elsewhere": -0.95,
+    "in_period": 0.96,
+    "speaker": 1.24,
+    "stands_out": 0.56,
+    "meaning": 1.68,
 }

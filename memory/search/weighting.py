@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .question import Question, Role, Word, is_filler
+from .question import Question, Role, Word, is_everyday, is_filler
 from .terms import is_unspaced
 from .view import rarity
 
@@ -43,6 +43,8 @@ def weigh(question: Question, frequency: Callable[[str], int], size: int) -> Wei
         shares |= {term: max(shares.get(term, 0), share * _ROLE_SHARE[word.role]) for term, share in held.items()}
         if word.role is Role.SUBJECT:
             subject |= {term: share * rarity(max(frequency(term), 1), size) for term, share in parts.items()}
+            if not held and len(word.terms) == 1 and is_everyday(word.terms[0]):
+                subject[word.terms[0]] *= _ROLE_SHARE[Role.FRAMING]
             # A character or two of a longer word are found anywhere.
             is_held = any(len(term) > 1 or len(parts) == 1 or not is_unspaced(term) for term in held)
             (found if is_held else missing).append(word)

@@ -6,12 +6,11 @@ from typing import Any
 
 from ...errors import SettingsError
 from ...llm.providers import PROVIDERS, provider_named
-from ...settings import Settings
+from ...settings import WORKSPACE_VARIABLES, Settings
 from ...store.access import OWNER
 from .clients import SERVER_NAME, Client
 from .places import Place
 
-WORKSPACE_VARIABLES = ("QUOTH_WORKSPACE", "RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
 # Without these, a client that filters the environment would find another `config.toml`, index or OpenClaw.
 _LOCATIONS = (
     *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "TIKTOKEN_CACHE_DIR", "HF_HOME"),

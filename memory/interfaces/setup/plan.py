@@ -40,7 +40,7 @@ def for_setup(client: Client, command: tuple[str, ...], options: Options) -> Pla
     hooks = documents.read(client.hooks, Syntax.JSON) if client.hooks else None
     shell = settings.load(workspace=options.workspace)
     ours = entry.build(client, place, command, options, shell)
-    has_own_workspace = any(ours.get("env", {}).get(name) for name in entry.WORKSPACE_VARIABLES)
+    has_own_workspace = any(ours.get("env", {}).get(name) for name in settings.WORKSPACE_VARIABLES)
     pins = ({} if has_own_workspace else _workspace_pin(shared, shell)) | _llm_pins(options.llm)
     start = probe.start_of(client, ours)
     with probe.environment_of(start):
