@@ -63,6 +63,8 @@ def scan(
     scanner.kinds += [Kind.FRONT if line.strip("-. \t") else Kind.MARKUP for line in lines[:front_matter_lines]]
     for number, line in enumerate(lines[front_matter_lines:], front_matter_lines + 1):
         scanner.kinds.append(scanner.read(number, line))
+        if "\r" in line:
+            scanner.read_after_returns(number, line)
         if unmasked and unmasked[number - 1] != line:
             scanner.read_hidden(number, unmasked[number - 1])
     return Outline(scanner.kinds, scanner.sections, scanner.parents, frozenset(scanner.superseded), scanner.closer)
@@ -101,6 +103,11 @@ class _Scanner:
             self._end_grants(number, unmasked)
         elif "[private]" in unmasked.lower():
             self._open(self.sections[-1].after_lookalike(number, 7, unmasked))
+
+    def read_after_returns(self, number: int, line: str) -> None:
+        """An editor breaks the line at a lone carriage return, and may show a heading there."""
+        for part in line.split("\r")[1:]:
+            self._end_grants(number, part)
 
     def _read_enclosed(self, number: int, line: str) -> Kind:
         self._end_grants(number, line)

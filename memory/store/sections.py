@@ -10,7 +10,7 @@ PRIVATE, PUBLIC, LEARNING = VISIBILITIES = ("private", "public", "learning")
 MAX_TITLE = 200
 ANY_TAG = re.compile(r"\[\s*(private|public|learning)\s*\]", re.I)
 _GRANT = re.compile(r"(?<![\[\\!])\[(public|learning)\](?![(\]]|\[(?!public\]|learning\]))", re.I)
-_CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--.*")
+_GRANTS_NOTHING = re.compile(r"`[^`\r]*`|<!--.*|\r.*")  # after a lone CR, an editor shows another line
 
 
 @dataclass(frozen=True)
@@ -81,5 +81,5 @@ def _tag_of(heading: str) -> str:
         return ""
     if any(tag.lower() == PRIVATE for tag in ANY_TAG.findall(heading)):
         return PRIVATE
-    grants = {tag.lower() for tag in _GRANT.findall(_CODE_OR_COMMENT.sub("", heading))}
+    grants = {tag.lower() for tag in _GRANT.findall(_GRANTS_NOTHING.sub("", heading))}
     return LEARNING if LEARNING in grants else PUBLIC if grants else ""

@@ -34,6 +34,10 @@ pytestmark = pytest.mark.usefixtures("clock")
         ("Notes [public]\n===", "private"),
         ("## Notes [public]\n## Next", "private"),
         ("## Notes [public]\n# Next", "private"),
+        ("## Notes\rtext\r## Next [public]", "private"),
+        ("## Notes [public]\rtext\r## Next", "private"),
+        ("## Notes [public]\ntext\r## Next", "private"),
+        ("## Notes [public]\r\r", "public"),
         ("## Notes [public]\n```\n# comment\n```", "private"),
     ],
 )
