@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
+from . import layout
 from .anchors import Anchor, line_hash, parse_anchor
 from .history import History, Standing, Status
 from .notes import Note
@@ -35,12 +36,13 @@ class Corrections:
         if not self.all:
             return None
         if text.startswith("…") or text.endswith("…"):  # a piece of a very long line
-            here = (fate for fate in self.all if fate.anchor.path == path and line in self._find(fate.anchor)[0])
-            return next(here, None)
+            anchors = ((fate, _followed(fate.anchor, path)) for fate in self.all)
+            return next((fate for fate, at in anchors if at.path == path and line in self._find(at)[0]), None)
         digest = line_hash(text)
         for fate in self._by_hash.get(digest, ()):
-            lines, departed = self._find(fate.anchor)
-            if path == fate.anchor.path:
+            anchor = _followed(fate.anchor, path)
+            lines, departed = self._find(anchor)
+            if path == anchor.path:
                 if line in lines:
                     return fate
             elif digest in departed and (day is None or day <= fate.day):
@@ -88,3 +90,9 @@ class Corrections:
         if anchor not in self._found:
             self._found[anchor] = anchor.find(self._hashes[anchor.path])
         return self._found[anchor]
+
+
+def _followed(anchor: Anchor, path: str) -> Anchor:
+    """The anchor in `path`, if that is where its log went when it was archived."""
+    is_archived = path.startswith(layout.ARCHIVE_FOLDER) and path == layout.archive_path(anchor.path)
+    return replace(anchor, path=path) if is_archived else anchor

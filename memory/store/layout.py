@@ -101,5 +101,10 @@ def day_in(text: str) -> date | None:
     return None
 
 
+def archive_path(path: str) -> str:
+    """Where `tidy` puts an old log."""
+    return f"{ARCHIVE_FOLDER}{str(day_of(path))[:7]}/{path.rpartition('/')[2]}"
+
+
 def log_path(day: date) -> str:
     return f"{MEMORY_FOLDER}/{day.isoformat()}.md"
