@@ -116,6 +116,8 @@ class Walk:
                 elif item.is_symlink() or _is_junction(item):
                     self._follow(os.path.join(folder, item.name), cited, linked)
                 elif item.is_dir():
+                    if self.holds_notes and item.name.lower().endswith(layout.MARKDOWN_SUFFIXES) and wants(cited):
+                        self._skip(cited, "is a folder with a note's name; rename it")
                     if wants(cited + "/"):
                         folders.append((os.path.join(folder, item.name), cited + "/"))
                 elif wants(cited):
@@ -142,6 +144,8 @@ class Walk:
             self._skip(cited, problem)
         elif not os.path.exists(target):
             self._skip(cited, "is a link that leads nowhere; repair or remove it")
+        elif is_folder and Path(link).is_relative_to(target):
+            self._skip(cited, "is a link to a folder that holds it; remove it")
         elif is_folder:
             linked.append((str(target), cited + "/"))
         elif stat.S_ISREG((status := target.stat()).st_mode):
