@@ -66,10 +66,8 @@ class Service(Memory):
         from .upkeep.transcripts.sources import discover
 
         self._settings.require_owner()
-        transcripts = digests.chosen(
-            discover(self._settings, named), everything=everything or bool(named), recent=recent
-        )
-        return digests.Digester(self._ledger, self._settings, dry_run).run(transcripts, progress)
+        found = digests.chosen(discover(self._settings, named), everything=everything or bool(named), recent=recent)
+        return digests.Digester(self._ledger, self._settings, found, dry_run).run(progress)
 
     def consolidate(self, *, dry_run: bool, progress: Progress | None = None) -> Report:
         from .upkeep.consolidation import consolidate

@@ -22,6 +22,7 @@ NAMES = (
     *("llm", "worker_llm", "llm_base_url", "llm_api_key", "llm_max_calls", "llm_max_tokens", "llm_deadline"),
     *("hook_min_score", "capture_exclude"),
 )
+HOOK_LOG = "hook.log"  # in the cache folder
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 WORKSPACE_VARIABLES = ("QUOTH_WORKSPACE", "RECALL_WORKSPACE", "OPENCLAW_WORKSPACE")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from quoth.texts import prompt
 
-STAGES = ("manager", "worker", "synthesis", "judge")
+STAGES = ("manager", "worker", "synthesis", "judge", "digest", "consolidation")
 KEY = "made-up-" + "Zq7" * 6
 MODELS = {"chat": "openai/big", "responses": "perplexity/big", "anthropic": "anthropic/big", "ollama": "ollama/big"}
 
@@ -86,6 +86,8 @@ class Provider:
                 "claims": [{"text": answer, "citations": [f"{path}:{number}"]} for path, number in found(call)[:1]]
             },
             "judge": {"replaces": []},
+            "digest": {"points": [], "topics": [], "entries": []},
+            "consolidation": {"lines": []},
         }
 
     def of(self, stage):

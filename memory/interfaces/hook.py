@@ -14,7 +14,7 @@ from typing import Any
 import platformdirs
 
 from .. import settings as configuration
-from ..settings import Settings
+from ..settings import HOOK_LOG, Settings
 from ..store.access import OWNER
 from ..store.decoding import decode
 from ..texts import prompt
@@ -24,12 +24,10 @@ from ..upkeep.transcripts import speech
 PROMPT_TOKENS = 500
 START_TOKENS = 700
 SHORTEST_PROMPT = 10
-LOG_NAME = "hook.log"
 _SHORTEST_UNSPACED = 4  # Chinese and Japanese say in four characters what takes English twenty
 _LONGEST_PROMPT = 2000
 _MAX_LOG_BYTES = 200_000
 _FRAME_TOKENS = 60
-_UNSPACED = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
 _OUR_TAG = re.compile(rf"<(?=\s*/?\s*{speech.RECALLED_TAG})", re.I)
 
 
@@ -43,8 +41,9 @@ def main(arguments: Sequence[str]) -> None:
         cache = settings.cache
         context = _handle(json.loads(decode(sys.stdin.buffer.read())), settings, flags)
         if context:
-            sys.stdout.buffer.write(context.encode(errors="replace"))
-            sys.stdout.flush()
+            # Not `sys.stdout`: if the client has hung up, flushing that at exit would fail again and set a status.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+                output.write(context.encode(errors="replace"))
     except BaseException as error:  # noqa: BLE001
         _note(cache, error)
 
@@ -60,7 +59,8 @@ def _handle(event: dict[str, Any], settings: Settings, flags: dict[str, str]) ->
     if name in ("Stop", "PreCompact", "SessionEnd"):
         transcript = event.get("transcript_path")
         if transcript and settings.access == OWNER and not projects.is_excluded(cwd, settings):
-            _in_background(["digest", "--after-hook", "--", os.path.expanduser(transcript)], settings)
+            command = ["digest", "--after-hook", "--", os.path.expanduser(transcript)]
+            _in_background(command, settings, QUOTH_PROJECT=projects.project_at(cwd, settings))
         return ""
     question = _question(str(event["prompt"])) if name == "UserPromptSubmit" else ""
     if not question and name != "SessionStart":
@@ -84,12 +84,13 @@ def _handle(event: dict[str, Any], settings: Settings, flags: dict[str, str]) ->
 
 def _question(text: str) -> str:
     said = speech.spoken(text.encode(errors="replace").decode())
-    if len(said) < SHORTEST_PROMPT and len(_UNSPACED.findall(said)) < _SHORTEST_UNSPACED:
+    is_short = len(said) < SHORTEST_PROMPT and len(speech.UNSPACED.findall(said)) < _SHORTEST_UNSPACED
+    if is_short or speech.is_automated(said):
         return ""
     return said if len(said) <= _LONGEST_PROMPT else f"{said[: _LONGEST_PROMPT // 2]}\n{said[-_LONGEST_PROMPT // 2 :]}"
 
 
-def _in_background(command: list[str], settings: Settings) -> None:
+def _in_background(command: list[str], settings: Settings, **variables: str) -> None:
     """In a session of its own, so that it finishes even when the client exits."""
     if settings.workspace.is_dir() or command[0] == "digest":
         named = {} if settings.workspace_is_default else {"QUOTH_WORKSPACE": str(settings.workspace)}
@@ -97,7 +98,7 @@ def _in_background(command: list[str], settings: Settings) -> None:
         with _log_file(settings.cache).open("ab") as errors:
             subprocess.Popen(
                 [sys.executable, "-P", "-m", "quoth", *command],  # -P: the user's project may have a `quoth` of its own
-                env=os.environ | named | {"QUOTH_ACCESS": settings.access},
+                env=os.environ | named | variables | {"QUOTH_ACCESS": settings.access},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
@@ -108,7 +109,7 @@ def _in_background(command: list[str], settings: Settings) -> None:
 
 def _log_file(cache: Path) -> Path:
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    file = cache / LOG_NAME
+    file = cache / HOOK_LOG
     if file.is_file() and file.stat().st_size > _MAX_LOG_BYTES:
         file.replace(file.with_suffix(".old"))
     return file

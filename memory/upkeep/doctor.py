@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 
 from ..errors import StorageError
 from ..llm import outages
@@ -13,15 +14,21 @@ from ..llm.resolution import resolve
 from ..results import Report
 from ..rlm import tokens
 from ..search.library import Library, Pace
-from ..settings import Settings, config_folder
+from ..settings import HOOK_LOG, Settings, config_folder
 from ..store import layout
 from ..store.decoding import decode
 from ..store.exposure import find_exposures
-from ..store.gate import gate
+from ..store.gate import clean_line, gate
 from ..store.history import REFERENCE, History, Status
 from ..store.ledger import Record
 from ..store.markdown import CONFLICT_MARKER
 from ..store.workspace import Workspace
+from .tidying import is_crowded
+
+_CROWDED = (
+    f"Size: {layout.ENTRY_FILE} is over {layout.CROWDED_LINES} lines or {layout.CROWDED_CHARACTERS:,} characters, "
+    "where agents' own loaders cut it. Run `quoth tidy`."
+)
 
 
 def examine(library: Library, settings: Settings) -> Report:
@@ -43,6 +50,8 @@ def examine(library: Library, settings: Settings) -> Report:
         f"Model: {_model_state(library)}",
         f"Token budgets: {'exact' if is_exact else 'estimated, erring high; `quoth index` fetches the ranks'}",
         f"LLM: {choice.describe()}",
+        *_last_hook_fault(settings),
+        *(_CROWDED for note in record.notes if note.path == layout.ENTRY_FILE and is_crowded(note)),
     ]
     problems = [
         *([f"{errand.trouble}; free some space or set QUOTH_CACHE"] if errand.trouble else []),
@@ -63,6 +72,15 @@ def examine(library: Library, settings: Settings) -> Report:
         else ["Nothing needs fixing."]
     )
     return Report("\n".join([*facts, "", *verdict]), ok=not problems)
+
+
+def _last_hook_fault(settings: Settings) -> Iterator[str]:
+    """A hook says nothing when it fails, so this is where a person learns of it."""
+    file = settings.cache / HOOK_LOG
+    with suppress(OSError):
+        if lines := decode(file.read_bytes()).strip().splitlines():
+            when = datetime.fromtimestamp(file.stat().st_mtime, settings.timezone)
+            yield f"Hooks: last fault on {when:%Y-%m-%d}, in {file}: {clean_line(lines[-1])[:300]}"
 
 
 def _model_state(library: Library) -> str:
@@ -91,8 +109,8 @@ def _entry_problems(record: Record) -> Iterator[str]:
     yield from _twins(record.history)
     for standing in record.history.records:
         entry = standing.entry
-        # A statement that replaced something since purged is in order; a record that does nothing is not.
-        for name in () if entry.statement else (*entry.retracts, *entry.replaces):
+        # An ID that nothing has is in order: its entry may have been purged.
+        for name in (*entry.retracts, *entry.replaces):
             if "#" not in name and not REFERENCE.match(name):
                 yield f"{entry.path}:{entry.first_line}: {entry.id} names `{name[:60]}`, which is no ID. Correct it"
 

@@ -7,13 +7,13 @@ from ..llm import answers
 from ..llm.model import Choice, LlmError
 from ..llm.session import Session
 from ..rlm import briefs
-from ..rlm.stale import subject_terms
 from ..rlm.tokens import estimate
 from ..settings import Settings
 from ..store.entries import PREFIXES
 from ..store.gate import clean_line
 from ..store.history import fold
-from .gist import Gist, Point, is_echo, shortened
+from .echoes import Known
+from .gist import ASKED, OUTCOME, Gist, Point, point_of, shortened
 from .transcripts.conversation import Turn
 
 _CHARACTERS_A_CALL = 24_000
@@ -43,7 +43,7 @@ def extract(
     """Raises `LlmError`."""
     if choice.main is None or choice.worker is None:
         raise LlmError(choice.origin)
-    known = [subject_terms(line) for line in recalled]
+    known = Known(recalled)
     points: list[Point] = []
     topics: list[str] = []
     stated: list[Stated] = []
@@ -51,8 +51,9 @@ def extract(
         with Session(choice.main, choice.worker, settings.llm, settings.cache) as session:
             answer = session.ask(briefs.brief("digest", _SCHEMA, text, [], estimate))
         for item in answer["points"][:12]:
-            label, words = "Asked" if _field(item, "label") == "Asked" else "Outcome", shortened(_field(item, "text"))
-            points += [Point(label, words)] if words and (label == "Asked" or not is_echo(words, known)) else []
+            label, words = ASKED if _field(item, "label") == ASKED else OUTCOME, shortened(_field(item, "text"))
+            if words and not (known.holds if label == ASKED else known.is_repeated_in)(words):
+                points.append(point_of(label, words))
         topics += [shortened(_clean(topic))[:30] for topic in answers.strings(answer.get("topics"), 5)]
         entries = answer.get("entries")
         stated += filter(
@@ -72,10 +73,10 @@ def _batches(turns: Sequence[Turn]) -> Iterator[tuple[str, str]]:
             text = asked = ""
 
 
-def _stated(item: object, asked: str, known: Sequence[frozenset[str]]) -> Stated | None:
+def _stated(item: object, asked: str, known: Known) -> Stated | None:
     type_name, statement, quote = _field(item, "type").lower(), _field(item, "statement"), _field(item, "quote")
     is_backed = len(quote.encode()) >= _SHORTEST_QUOTE and fold(quote) in fold(asked)
-    if not (is_backed and statement) or any(subject_terms(quote) <= terms for terms in known):
+    if not (is_backed and statement) or known.holds(quote):
         return None
     type_name = type_name if type_name in PREFIXES else "fact"
     reason = _field(item, "reason") or ("The user gave none." if type_name == "decision" else "")

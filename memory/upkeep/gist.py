@@ -2,38 +2,58 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..rlm.stale import subject_terms
 from ..search.question import Role, content_words
 from ..store.salience import kind_of
 from ..store.secrets import REDACTED
-from .transcripts.conversation import Turn
+from .echoes import Known
+from .transcripts.conversation import SENTENCE_END, Turn
+from .transcripts.speech import UNSPACED
 
 LONGEST_POINT = 200
+WEIGHTY = 2  # worded as a decision, a lesson, a fix, a figure or a standing order
+ASKED, OUTCOME = "Asked", "Outcome"
 _SENTENCES_A_MESSAGE = 2
+_WEIGHTY_A_MESSAGE = 5
+_SENTENCES_READ = 60
+_SUBSTANTIAL_TERMS = 3
 _TOPICS = 5
-_ECHO_SHARE = 0.7
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=[。！？])|\n+")
-_MARKUP = re.compile(r"^(?:[\s#>*+-]|\d{1,2}[.)] )+|\*\*|<!--|-->")
+_MARKUP = re.compile(r"^(?:[\s#>*+-]|\d{1,2}[.)] )++|\*\*|<!--|-->")
 _WORTH_KEEPING = re.compile(
-    r"\b(?:remember|always|never|prefer|instead|actually|from now on|don't|do not|must|deadline"
-    r"|due|moved|changed)\b|记住|以后|不要",
+    r"\b(?:remember|always|never|prefer|instead|actually|from now on|must|deadline|due|moved|changed)\b"
+    r"|(?:^|[,;] |please |and )(?:don't|do not)\b|记住|以后|不要",
     re.I,
 )
 _DETAIL = re.compile(r"\d|`|(?<=\w )[A-Z]\w")
-_PLEASANTRY = re.compile(
-    r"(?:thanks|thank you|hi|hello|hey|let me|would you like|do you want|feel free|happy to|i'll|i will now)\b", re.I
+_OPENER = re.compile(r"^(?:(?:hey|hi|ok|okay|so|btw|got it|sure|done|great|perfect|understood)\b[,!.:]?\s++)++", re.I)
+_CHATTER = re.compile(
+    r"(?:thanks|thank you|hello|(?:now )?let me|feel free|happy to|here's what|can you take a look"
+    r"|(?:(?:first|next|now),? )?i'll|(?:first|next|now),? i will|i will now"
+    r"|you're (?:\w+ )?(?:right|welcome)|(?:good|great|nice) (?:question|catch|call|point|work)|have a \w+ day"
+    r"|(?:\w+ )?(?:looks|sounds) (?:good|great)|yes\W+(?:go|do)|(?:run|commit|push|try)(?: \w+){1,3}\W*$)\b",
+    re.I,
 )
-_MACHINE_TEXT = re.compile(r'^[{\[<$]|[{};]$|^(?:Traceback|File "|at \S+ ?\(|\d{4}-\d\d-\d\d[T ]\d\d:)|\S{80}')
+_NO_TOPIC = re.compile(r"^\d|'(?!s$)|^(?:https?|use[sd]?|add(?:ed)?|fix(?:ed)?|now|new)$", re.I)
+_MACHINE_TEXT = re.compile(
+    r'^[{<$]|^\[(?!redacted\])|[{};]$|^(?:Traceback|File "|at \S+ ?\(|\d{4}-\d\d-\d\d[T ]\d\d:)|\S{80}'
+    r"|^(?:E  |(?:ERROR|FAILED|FATAL|WARN(?:ING)?|INFO|DEBUG|PASSED)\b|npm ERR|\w+(?:Error|Exception): |\S+:\d+:)"
+    r"|^(?:\w+\.)+[A-Z]\w+: "
+    r"|^(?:(?:def|class) \w+[(:]|import [\w.]+$|from [\w.]+ import |[\w.]+ ?= ?\S+$|[=_@]{2})"
+)
 
 
 @dataclass(frozen=True)
 class Point:
-    label: str  # Asked or Outcome
+    label: str
     text: str
-    weight: float = 0
+    weight: float
+
+    @property
+    def is_weighty(self) -> bool:
+        return self.weight >= WEIGHTY
 
 
 @dataclass(frozen=True)
@@ -42,67 +62,75 @@ class Gist:
     points: Sequence[Point]
 
 
-def gist_of(turns: Sequence[Turn], recalled: Sequence[str], limit: int, least_weight: float = 0) -> Gist:
-    """The weightiest points, in the order in which they were made."""
-    known = [subject_terms(line) for line in recalled]
-    points = []
-    for turn in turns:
-        asked = _points("Asked", turn.asked, [terms for terms in known if len(terms) > 2], is_users=True)
-        points += asked + _points("Outcome", turn.answered, known + [subject_terms(point.text) for point in asked])
-    unique = list({point.text: point for point in points if point.weight >= least_weight}.values())
-    kept = set(sorted(unique, key=lambda point: -point.weight)[:limit])
-    points = [point for point in unique if point in kept]
+def gist_of(turns: Sequence[Turn], recalled: Sequence[str], limit: int) -> Gist:
+    """The weightiest points, in the order in which they were made. Of equals, the later is kept: it may correct."""
+    known = Known(recalled)
+    found = {point.text: point for turn in turns for point in _points_of(turn, known)}
+    kept = set(sorted(found.values(), key=lambda point: point.weight)[-limit:])
+    points = [point for point in found.values() if point in kept]
     return Gist(topics_of(points), points)
 
 
 def topics_of(points: Sequence[Point]) -> list[str]:
     words = [word for point in points for word in content_words(point.text) if word.role is Role.SUBJECT]
-    words = [word for word in words if 2 < len(word.text) < 30 and not word.text[0].isdigit()]
+    words = [word for word in words if 2 < len(word.text) < 30 and not _NO_TOPIC.search(word.text)]
     counts = Counter(word.terms for word in words)
     spelled = {word.terms: word for word in reversed(words)}
     best = sorted(counts, key=lambda terms: -(counts[terms] + spelled[terms].is_name + len(spelled[terms].text) / 20))
-    return [spelled[terms].text for terms in best[:_TOPICS]]
-
-
-def is_echo(text: str, known: Sequence[frozenset[str]]) -> bool:
-    """Whether it says little beyond a line that memory holds already."""
-    terms = subject_terms(text)
-    return any(len(terms & other) >= _ECHO_SHARE * min(len(terms), len(other)) and len(other) > 1 for other in known)
+    return [spelled[terms].text.removesuffix("'s") for terms in best[:_TOPICS]]
 
 
 def shortened(text: str) -> str:
     words = " ".join(_MARKUP.sub("", text).split())
-    return (
-        words
-        if len(words) <= LONGEST_POINT
-        else words[: words.rfind(" ", 100, LONGEST_POINT) % len(words)][:LONGEST_POINT] + "…"
-    )
+    if len(words) <= LONGEST_POINT:
+        return words
+    gap = words.rfind(" ", LONGEST_POINT // 2, LONGEST_POINT)
+    return words[: gap if gap > 0 else LONGEST_POINT] + "…"
 
 
-def _points(label: str, message: str, known: Sequence[frozenset[str]], *, is_users: bool = False) -> list[Point]:
-    points = []
-    for position, sentence in enumerate(map(shortened, filter(None, _SENTENCE_END.split(message)[:200]))):
-        terms = subject_terms(sentence.replace(REDACTED, ""))
-        # The user's words are an echo only when they add nothing: one changed word may be a correction.
-        is_known = (
-            any(terms <= other for other in known)
-            if is_users
-            else is_echo(sentence, known) and not _adds_detail(terms, known)
-        )
-        is_chatter = _PLEASANTRY.match(sentence) and not _DETAIL.search(sentence)
-        if len(terms) >= 2 and not (is_known or is_chatter or _MACHINE_TEXT.search(sentence)):
-            weight = (
-                1 / (1 + position)
-                + bool(_DETAIL.search(sentence))
-                + is_users * 0.5
-                - sentence.endswith(("?", ":")) * 0.5
-            )
-            weight += 2 * bool(kind_of(sentence, "") or (is_users and _WORTH_KEEPING.search(sentence)))
-            points.append(Point(label, sentence, weight))
+def point_of(label: str, sentence: str, position: int = 0) -> Point:
+    """All else together weighs less than the wording does."""
+    is_users = label == ASKED
+    is_marked = kind_of(sentence, "") or (is_users and "?" not in sentence and _WORTH_KEEPING.search(sentence))
+    weight = 0.7 / (1 + position) + 0.6 * bool(_DETAIL.search(sentence)) + 0.3 * is_users
+    return Point(label, sentence, weight + 0.3 * (sentence[-1:] not in "?？") + WEIGHTY * bool(is_marked))
+
+
+def _points_of(turn: Turn, known: Known) -> list[Point]:
+    asked = _best(ASKED, [sentence for sentence in _sentences(turn.asked) if not known.holds(sentence)])
+    # An answer shares its question's words, and still is news.
+    stated = Known(point.text for point in asked if not point.text.endswith(("?", "？")))
+    outcomes = [
+        sentence
+        for sentence in _sentences(turn.answered)
+        if not sentence.endswith(("?", "？"))
+        and _has_substance(sentence)
+        and not (known.is_repeated_in(sentence) or stated.is_reworded_by(sentence))
+    ]
+    return asked + _best(OUTCOME, outcomes)
+
+
+def _sentences(message: str) -> Iterator[str]:
+    for part in filter(None, SENTENCE_END.split(message)[:_SENTENCES_READ]):
+        sentence = _OPENER.sub("", shortened(part))
+        is_chatter = _CHATTER.match(sentence) and not (_DETAIL.search(sentence) or _WORTH_KEEPING.search(sentence))
+        is_lead_in = sentence.endswith((":", "：")) and not _has_substance(sentence, _SUBSTANTIAL_TERMS + 2)
+        if _term_count(sentence) > 1 and not (is_chatter or is_lead_in or _MACHINE_TEXT.search(sentence)):
+            yield sentence
+
+
+def _term_count(sentence: str) -> int:
+    return len(subject_terms(sentence.replace(REDACTED, "")))
+
+
+def _has_substance(sentence: str, terms: int = _SUBSTANTIAL_TERMS) -> bool:
+    is_detailed = bool(_DETAIL.search(sentence)) and not sentence.endswith((":", "："))
+    return is_detailed or _term_count(sentence) >= terms * (2 if UNSPACED.search(sentence) else 1)
+
+
+def _best(label: str, sentences: Sequence[str]) -> list[Point]:
+    points = [point_of(label, sentence, position) for position, sentence in enumerate(sentences)]
     best = sorted(points, key=lambda point: -point.weight)
-    kept = best[:_SENTENCES_A_MESSAGE] + [point for point in best[_SENTENCES_A_MESSAGE:5] if point.weight > 2]
+    kept = best[:1] + [point for point in best[1:_SENTENCES_A_MESSAGE] if _has_substance(point.text)]
+    kept += [point for point in best[:_WEIGHTY_A_MESSAGE] if point.is_weighty]
     return [point for point in points if point in kept]
-
-
-def _adds_detail(terms: frozenset[str], known: Sequence[frozenset[str]]) -> bool:
-    return len(terms.difference(*known)) >= 4

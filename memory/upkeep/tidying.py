@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from datetime import date, datetime, timedelta
+from itertools import takewhile
 
 from ..errors import StorageError
 from ..results import Report
@@ -28,6 +29,11 @@ ARCHIVE_AFTER_DAYS = 30
 KEPT_BACKUPS = 10
 _HEADROOM = 0.8  # so that the next entry does not call for another tidy
 _MOVES_FIRST = ("fact", "decision", "preference", "policy")
+_PREVIEW = "Nothing was changed. Repeat with --apply."
+_STAYS_LONG = (
+    f"{ENTRY_FILE} stays over {CROWDED_LINES} lines or {CROWDED_CHARACTERS:,} characters, because hand-written text "
+    "is left alone. Move some of it to a note under memory/."
+)
 
 
 def tidy(ledger: Ledger, now: datetime, *, apply: bool) -> Report:
@@ -42,23 +48,23 @@ def tidy(ledger: Ledger, now: datetime, *, apply: bool) -> Report:
         new = _moved(note, old, moving)
         changed = [path for path in old if new[path] != old[path]]
         logs = list(_old_logs(workspace, now.date()))
-        lines = [f"{entry.id} to {LONG_TERM_FILE}" for entry in moving] + [
-            f"{path} to {target}" for path, target in logs
-        ]
-        lines = [f"{'Moved' if apply else 'Would move'} {line}" for line in lines]
-        lines += [f"{'Updated' if apply else 'Would update'} the contents of {LONG_TERM_FILE}"] * (
-            LONG_TERM_FILE in changed
-        )
-        if not lines:
-            return Report("Nothing to tidy.")
-        if not apply:
-            return Report("\n".join([*lines, "Nothing was changed. Repeat with --apply."]))
+        moves = [*((entry.id, LONG_TERM_FILE) for entry in moving), *logs]
+        lines = [f"{'Moved' if apply else 'Would move'} {what} to {where}" for what, where in moves]
+        if LONG_TERM_FILE in changed:
+            lines.append(f"{'Updated' if apply else 'Would update'} the contents of {LONG_TERM_FILE}")
+        stays_long = [_STAYS_LONG] if is_crowded(parse_note(ENTRY_FILE, new[ENTRY_FILE])) else []
+        if not (lines and apply):
+            return Report("\n".join([*lines, *stays_long, _PREVIEW] if lines else ["Nothing to tidy.", *stays_long]))
         lines += [f"The files as they were are in {_back_up(workspace, old, now)}"] if changed else []
         for path in changed:  # an entry reaches its new file first, and identical copies count once
             replace_file(workspace.locate(path), new[path], expected=old[path])
         for path, target in logs:
             _archive(workspace, path, target)
-    return Report("\n".join(lines))
+    return Report("\n".join([*lines, *stays_long]))
+
+
+def is_crowded(note: Note) -> bool:
+    return len(note.lines) > CROWDED_LINES or sum(map(len, note.lines)) + len(note.lines) > CROWDED_CHARACTERS
 
 
 def _to_move(note: Note, history: History) -> list[Entry]:
@@ -89,7 +95,7 @@ def _status(entry: Entry, history: History) -> Status | None:
 
 
 def _movable(note: Note, history: History) -> list[Entry]:
-    """Whole entries as Quoth writes them. One typed by hand, or tangled by a merge, stays where its author put it."""
+    """One that is tangled by a merge, or with prose, stays where its author put it."""
     owners = Counter(line for entry in note.entries for line in range(entry.first_line, entry.last_line + 1))
 
     def is_movable(entry: Entry) -> bool:
@@ -103,10 +109,16 @@ def _movable(note: Note, history: History) -> list[Entry]:
             len(history.named(name)) > 1 for name in (entry.id, entry.by, *entry.replaces, *entry.retracts)
         )
         is_tangled = any(owners[n] > 1 or CONFLICT_MARKER.match(note.lines[n - 1]) for n in span)
-        is_ours = note.lines[entry.first_line - 1].startswith("## ") and note.lines[entry.last_line - 1].startswith(
-            "<!-- end"
+        # With no end marker, a further paragraph counts as the entry's but may be the author's own prose.
+        is_plain = note.lines[entry.last_line - 1].startswith("<!-- end") or (
+            bool(entry.statement) and "\n\n" not in entry.statement + entry.reason
         )
-        return is_ours and stands_alone and not (is_ambiguous or is_tangled)
+        return (
+            note.lines[entry.first_line - 1].startswith("## ")
+            and is_plain
+            and stands_alone
+            and not (is_ambiguous or is_tangled)
+        )
 
     return list(filter(is_movable, note.entries))
 
@@ -116,17 +128,20 @@ def _moved(note: Note, old: dict[str, bytes], moving: Sequence[Entry]) -> dict[s
     before = parse_note(LONG_TERM_FILE, data)
     there = set(map(_identity, before.entries))
     if blocks := ["\n".join(raw[e.first_line - 1 : e.last_line]) for e in moving if _identity(e) not in there]:
-        data += encode_like(
-            data, lead_in(decode(data), before.closers, consolidation.LONG_TERM_OPENING) + "\n\n".join(blocks) + "\n"
-        )
+        data += encode_like(data, lead_in(decode(data), before.closers, consolidation.LONG_TERM_OPENING))
+        if before.closers:  # they become part of a last entry that has no end marker
+            there = set(map(_identity, parse_note(LONG_TERM_FILE, data).entries))
+        data += encode_like(data, "\n\n".join(blocks) + "\n")
     data = _with_contents(data)
     numbers = {number for entry in moving for number in range(entry.first_line, entry.last_line + 1)}
     numbers |= {e.first_line - 1 for e in moving if e.first_line > 1 and not raw[e.first_line - 2].strip()}
+    if 1 in numbers:  # no blank line is left to open the file
+        numbers |= set(takewhile(lambda n: n in numbers or not raw[n - 1].strip(), range(1, len(note.lines) + 1)))
     after = parse_note(LONG_TERM_FILE, data)
     harm = harm_of_removing(note, old[ENTRY_FILE], numbers)
     if set(map(_identity, after.entries)) != there | set(map(_identity, moving)) or len(data) > MAX_NOTE_BYTES:
         harm = f"the entries would not read the same in {LONG_TERM_FILE}"
-    if shared_text(after) - shared_text(before) - shared_text(note):
+    if shared_text(after) - shared_text(before) - shared_text(note) - Counter(before.closers):
         harm = "it would share private lines"
     if harm:
         raise StorageError(f"Nothing was tidied: {harm}. `quoth doctor` names what to repair by hand.")
@@ -153,16 +168,20 @@ def _with_contents(data: bytes) -> bytes:
     if place.start > len(lines) or (place.start == 1 and not data[:1].isascii()):
         return data
     return b"".join(
-        [*lines[: place.start - 1], encode_like(data, contents.render(note), at_end=False), *lines[place.stop - 1 :]]
+        [
+            *lines[: place.start - 1],
+            encode_like(data, contents.render(note, place), at_end=False),
+            *lines[place.stop - 1 :],
+        ]
     )
 
 
 def _old_logs(workspace: Workspace, today: date) -> Iterator[tuple[str, str]]:
     done = ProgressFile(workspace, "consolidate").load().marks
-    for day, path in consolidation.finished_logs(
+    for _, path in consolidation.finished_logs(
         list(workspace.memory_files().files), today - timedelta(ARCHIVE_AFTER_DAYS)
     ):
-        target = f"{layout.ARCHIVE_FOLDER}{day:%Y-%m}/{path.rpartition('/')[2]}"
+        target = layout.archive_path(path)
         is_plain = path.count("/") == 1 and not (workspace.root / path).is_symlink()
         if (
             is_plain

@@ -27,6 +27,7 @@ class Event:
     text: str = ""
     tools: tuple[str, ...] = ()
     is_fallback: bool = False  # Codex repeats its dialogue in these, mixed with injected context
+    is_injected: bool = False  # recalled memory or another agent's words, in the user's place
     is_automated: bool = False  # the whole session is an agent's, and no person's
 
 
@@ -55,6 +56,8 @@ def _codex(kind: str, payload: Any, time: datetime | None) -> Event | None:
         return Event(
             "codex", _string(dig(payload, "id")), _string(dig(payload, "cwd")), time, is_automated=is_automated
         )
+    if kind == "turn_context":
+        return Event("codex", cwd=_string(dig(payload, "cwd")))
     if kind == "event_msg":
         item = dig(payload, "item") if inner == "item_completed" else payload
         role = _CODEX_ROLES.get(_string(dig(item, "type")))
@@ -73,8 +76,8 @@ def _codex(kind: str, payload: Any, time: datetime | None) -> Event | None:
 def _openclaw(record: dict[str, Any]) -> Event | None:
     message: Any = record.get("message")
     role, origin = dig(message, "role"), dig(message, "provenance")
-    # Recalled memory and other agents' words arrive as user messages that say where they are from.
-    if role not in (USER, ASSISTANT) or (origin and dig(origin, "kind") != "external_user"):
+    is_injected = bool(origin) and dig(origin, "kind") != "external_user"
+    if role not in (USER, ASSISTANT) or (is_injected and role == ASSISTANT):
         return None
     time = _time(dig(message, "timestamp")) or _time(record.get("timestamp"))
     return Event(
@@ -83,6 +86,7 @@ def _openclaw(record: dict[str, Any]) -> Event | None:
         role=role,
         text=_text(message.get("content")),
         tools=tuple(_tools(message.get("content"))),
+        is_injected=is_injected,
     )
 
 
