@@ -12,7 +12,7 @@ from ..search.library import Shelf
 from ..search.passages import Passage
 from ..search.selection import Selection
 from ..store.access import OWNER
-from ..store.copies import is_heading, source_of_copy
+from ..store.copies import source_of_copy
 from ..store.entries import Entry
 from ..store.history import Standing, Status
 from ..store.ledger import Record
@@ -73,7 +73,7 @@ class Witness:
         if self._later and not self._later.line(passage, index, worth):
             return None
         number, text = passage.number(index), passage.lines[index]
-        if is_heading(text) or ((source := source_of_copy(text)) and not self._copies.stands_in(source, self._access)):
+        if (source := source_of_copy(text)) and not self._copies.stands_in(source, self._access):
             return None
         fate = self._corrections.fate(passage.path, number, text, passage.day)
         if fate and not (fate.successor and self.may_show(fate.successor)):

@@ -8,7 +8,7 @@ from datetime import date
 
 from ..store import layout
 from ..store.access import OWNER, Run, runs, sees_front_matter
-from ..store.copies import source_of_copy
+from ..store.copies import is_heading, source_of_copy
 from ..store.entries import Entry
 from ..store.markdown import Kind
 from ..store.notes import Note
@@ -100,6 +100,8 @@ def split(note: Note, access: str) -> list[Passage]:
 def _searchable(note: Note, access: str) -> Iterator[Run]:
     """A shared caller's index holds no consolidated copy: its source may have been made private since."""
     for run in runs(note, access):
+        if not run.entry and is_heading(note.lines[run.lines[0] - 1]):  # it says nothing without its copies
+            run = replace(run, lines=run.lines[1:])
         if access == OWNER or run.entry:
             yield run
         else:

@@ -83,6 +83,8 @@ class Digester:
                 f"{transcript.name} yields no messages. It is empty, or of a format that Quoth does not know."
             )
             return False
+        if talk.damaged:
+            self._lines.append(f"{transcript.name}: lines that are not JSON were skipped ({talk.damaged}).")
         name = f"{talk.client}-{_digest_of(talk.session or transcript.name)[:8]}"
         fallback = datetime.fromtimestamp(transcript.changed).astimezone()
         marked = Mark.parse(marks.get(name, ""))

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quoth.upkeep.transcripts.records import event_of
+from quoth.upkeep.transcripts.streams import MAX_RECORD_BYTES
 
 pytestmark = pytest.mark.usefixtures("notes")
 
@@ -109,8 +110,15 @@ def test_what_cannot_be_read_is_reported_and_the_rest_is_digested(notes, home, s
 
 def test_half_a_surrogate_pair_and_deep_nesting_do_no_harm(notes, tmp_path):
     content = b"[" * 100_000 + b"\n" + jsonl(saying(claude_code, "cu\ud83dt"))
-    assert digest(save(tmp_path / "s.jsonl", content)).ok
+    report = digest(save(tmp_path / "s.jsonl", content))
+    assert report.ok and "not JSON were skipped (1)" in report.text
     assert words(notes) == ["cu?t"]
+
+
+def test_an_oversized_record_is_passed_over(notes, tmp_path):
+    image = jsonl([{"type": "user", "message": {"content": "x" * MAX_RECORD_BYTES}}])
+    report = digest(save(tmp_path / "s.jsonl.zst", zstandard.compress(image + jsonl(saying(claude_code, "next")))))
+    assert "skipped" not in report.text and words(notes) == ["next"]
 
 
 def test_tool_output_streams_through(notes, tmp_path):

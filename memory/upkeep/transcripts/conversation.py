@@ -70,6 +70,7 @@ class Conversation:
     turns: list[Turn] = field(default_factory=list)
     recalled: list[str] = field(default_factory=list)  # lines that Quoth itself brought into it
     has_messages: bool = False
+    damaged: int = 0  # records that are not JSON
 
 
 def read(transcript: Transcript) -> Conversation:
@@ -81,7 +82,8 @@ def read(transcript: Transcript) -> Conversation:
             recalled += _quotes_in(line)
         try:
             event = event_of(json.loads(line))
-        except (ValueError, RecursionError):  # the last line may still be being written
+        except (ValueError, RecursionError):
+            found.damaged += line.endswith("\n") and not line.isspace()  # else it may still be being written
             continue
         if event:
             found.client, found.session = found.client or event.client, found.session or event.session

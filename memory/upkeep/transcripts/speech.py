@@ -29,7 +29,7 @@ _AUTOMATED = re.compile(
     r"\[cron:|System: \[|\[System Message\]|\[Inter-session message\]|Read HEARTBEAT\.md|\[OpenClaw heartbeat"
     r"|\[Request interrupted|Caveat: The messages below|This session is being continued from"
     r"|# AGENTS\.md instructions|A new session was started via|Pre-compaction memory flush"
-    r"|/[\w:-]++\s*+$|heartbeat(?: poll| check)?\W*+$",
+    r"|Follow the heartbeat monitor|/[\w:-]++\s*+$|heartbeat(?: poll| check)?\W*+$",
     re.I,
 )
 _SILENT = re.compile(r"\b(?:HEARTBEAT_OK|NO_REPLY)\b")

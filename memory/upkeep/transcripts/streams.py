@@ -40,6 +40,8 @@ def lines_of(stream: IO[bytes]) -> Iterator[str]:
         while line := stream.readline(MAX_RECORD_BYTES):
             if len(line) < MAX_RECORD_BYTES:
                 yield _unwrapped(decode(line.removeprefix(codecs.BOM_UTF8)))
+            while len(line) == MAX_RECORD_BYTES and not line.endswith(b"\n"):
+                line = stream.readline(MAX_RECORD_BYTES)
     except zstandard.ZstdError as error:
         raise OSError(f"its compression is damaged ({error})") from None
 
