@@ -245,3 +245,11 @@ def test_a_wrong_range_is_refused(memory, notes, target, complaint):
     fact(memory, SEATTLE)
     with pytest.raises(InputError, match=complaint):
         memory.forget(target)
+
+
+@with_and_without_keyword_index
+def test_a_forgotten_line_does_not_bring_up_its_neighbours(memory, notes):
+    notes.write("memory/2026-03-05.md", "## Errands\n- The heron statue was sold.\n- Bought bread and milk.\n")
+    memory.forget("memory/2026-03-05.md:2")
+    assert memory.recall("heron").outcome == "none"
+    assert '"heron"' in memory.recall("heron statue bread").text.split("\n")[0]

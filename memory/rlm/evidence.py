@@ -11,10 +11,12 @@ from ..results import Quote
 from ..search.library import Shelf
 from ..search.passages import Passage
 from ..search.selection import Selection
+from ..search.sieve import HEADING
 from ..store.access import OWNER
 from ..store.copies import source_of_copy
 from ..store.entries import Entry
 from ..store.history import Standing, Status
+from ..store.layout import holds_entries
 from ..store.ledger import Record
 from ..store.markdown import Kind
 from ..store.sections import PRIVATE
@@ -96,6 +98,21 @@ class Witness:
             passage=passage,
         )
         return evidence.below(self.current(fate.successor)) if fate and fate.successor else evidence
+
+    def hidden(self, passage: Passage) -> list[int]:
+        """The indexes of the lines that are not to be shown."""
+        if passage.is_entry:
+            return [] if self.line(passage, 0, 0) else list(range(len(passage.lines)))
+        if not (self._later or self._corrections.all or holds_entries(passage.path)):
+            return []
+        day, fate = passage.day, self._corrections.fate
+        suspects = (
+            index
+            for index, text in enumerate(passage.lines)
+            if self._later or source_of_copy(text) or fate(passage.path, passage.number(index), text, day)
+        )
+        has_lost_heading = passage.heading is not None and self._context(passage, passage.heading) is None
+        return [index for index in suspects if not self.line(passage, index, 0)] + [HEADING] * has_lost_heading
 
     def lines(self, passage: Passage, worth: float) -> Iterator[Evidence]:
         for index in range(1 if passage.is_entry else len(passage.lines)):

@@ -9,7 +9,7 @@ from ..search.terms import terms_of
 
 _STEP = re.compile(r"\s*\S{1,24}")  # a word, or a stretch of unspaced text
 _SENTENCE_END = re.compile(r"[.!?;]\s+|[。！？；]")
-_SLACK = 1.25  # a cut that saves less than this is not worth the loss
+_SLACK = 1.1  # a cut that saves less than this is not worth the loss
 
 
 def excerpt(quoted: Quote, worths: Mapping[str, float], length: int) -> Quote:

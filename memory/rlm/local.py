@@ -12,9 +12,7 @@ from . import period, stale
 from .evidence import Evidence, Witness
 from .findings import Findings, Request
 
-# Lines less likely than this, against the likeliest, would only pad the reply.
-LEAST_WORTH = 0.002
-_SUPERSEDED_WORTH = 0.05
+_SUPERSEDED_WORTH = 0.5
 _DESCRIBED_SHARE = 0.5  # of the question, that a file's description must cover for it to be given whole
 _WHOLE_PASSAGES = 40
 
@@ -26,7 +24,7 @@ def find(shelf: Shelf, request: Request) -> Findings:
     trace += [f"question: names the period {readings[0]}" for readings in question.periods]
     findings = Findings((), 0)
     if not question.is_only_period:
-        ranking = rank(shelf, question, request.selection)
+        ranking = rank(shelf, question, request.selection, witness.hidden)
         findings = _pick(shelf, ranking, witness)
         trace += _explain(ranking, findings)
     if question.periods and (question.is_only_period or not findings.evidence or not findings.worths):
@@ -40,16 +38,10 @@ def find(shelf: Shelf, request: Request) -> Findings:
 
 def _pick(shelf: Shelf, ranking: Ranking, witness: Witness) -> Findings:
     found: dict[tuple[str, int], Evidence] = {}
-    best = 0.0
     for hit in ranking.hits:
-        if hit.worth < best * LEAST_WORTH:
-            break
         if evidence := witness.line(hit.passage, hit.index, hit.worth):
-            best = best or hit.worth
-            if evidence.source.status and not (evidence.source.id or evidence.current):
-                evidence = replace(evidence, worth=hit.worth * _SUPERSEDED_WORTH)
             found.setdefault((evidence.source.path, evidence.quotes[0].line), evidence)
-    lines = stale.put_below_corrections(list(found.values()), witness)
+    lines = stale.put_below_corrections(list(_superseded_last(list(found.values()))), witness)
     currents = {(item.current or item).source: item.current or item for item in reversed(lines[:8])}
     lines += [old for current in currents.values() for old in witness.predecessors(current, shelf)]
     lines.sort(key=lambda evidence: -evidence.worth)
@@ -61,6 +53,15 @@ def _pick(shelf: Shelf, ranking: Ranking, witness: Witness) -> Findings:
         wholes=list(_described_files(shelf, ranking, lines, witness)),
         missing=[word.text for word in weights.missing],
     )
+
+
+def _superseded_last(found: list[Evidence]) -> Iterator[Evidence]:
+    """OpenClaw's mark names no successor, so such a line goes below the best one that stands in its file."""
+    standing = {line.source.path: line.worth for line in reversed(found) if not line.source.status}
+    for line in found:
+        is_superseded = line.source.status and not (line.source.id or line.current)
+        worth = min(line.worth, standing.get(line.source.path, line.worth)) * _SUPERSEDED_WORTH
+        yield replace(line, worth=worth) if is_superseded else line
 
 
 def _described_files(

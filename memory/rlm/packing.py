@@ -14,7 +14,6 @@ from .tokens import Count
 EXCERPT_CHARACTERS = 330
 FULL_CHARACTERS = 2000
 _ENTRY_LINES = 12
-_COST_EXPONENT = 0.7  # 1 would rank purely by worth per token, and fill replies with fragments
 _LINE_OVERHEAD = 6  # tokens
 _HEADER_TOKENS = 14
 _SHORTEST_COPY = 20  # characters; a shorter line means something else under each heading
@@ -154,7 +153,7 @@ class Packer:
 
     def _value(self, evidence: Evidence, tokens: float) -> float:
         header = 0 if evidence.source in self._drafts else _HEADER_TOKENS
-        return float(evidence.worth / (tokens + header + _LINE_OVERHEAD) ** _COST_EXPONENT)
+        return evidence.worth / (tokens + header + _LINE_OVERHEAD)
 
     def _size(self, draft: _Draft) -> tuple[int, int]:
         """No token spans a line feed that a digit or `#` follows, so lines can be counted apart."""
@@ -173,7 +172,7 @@ def score(worth: float, confidence: float | None) -> float | None:
 
 def _guessed_tokens(evidence: Evidence) -> float:
     """Most lines never get as far as being counted."""
-    size = sum(min(len(quoted.text.encode()), EXCERPT_CHARACTERS * 1.25) for quoted in evidence.quotes[:_ENTRY_LINES])
+    size = sum(min(len(quoted.text.encode()), EXCERPT_CHARACTERS) for quoted in evidence.quotes[:_ENTRY_LINES])
     return (size + (len(evidence.parent.text) / 2 if evidence.parent else 0)) / 4
 
 

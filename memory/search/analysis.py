@@ -43,5 +43,9 @@ def _file_terms(path: str, about: str) -> frozenset[str]:
     return frozenset(terms_of(f"{name} {about}"))
 
 
+def present_terms(passage: Passage) -> frozenset[str]:
+    return heading_terms(passage).union(file_terms(passage), *(line_terms(line).present for line in passage.lines))
+
+
 def indexed_terms(passage: Passage) -> list[str]:
     return [*terms_of(" ".join(passage.lines)), *heading_terms(passage), *file_terms(passage)]

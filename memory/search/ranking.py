@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import candidates, confidence, signals, tuning
+from .analysis import present_terms
 from .library import Shelf
 from .lines import Floats, Lines
 from .passages import Passage
 from .question import Question, Role
 from .selection import Selection
+from .sieve import Hidden, sift
 from .signals import Signals
 from .weighting import Weights, weigh
 
@@ -19,6 +22,9 @@ MAX_HITS = 70
 _ENTRY_BONUS = 1.0
 _NEWER_BONUS = 0.05
 _RECALLED_BONUS = 0.03
+# Below these, against the best line, a line would only pad the reply.
+_LEAST_WORTH, _LEAST_WORDLESS_WORTH = 0.0002, 0.004
+_LEAST_MEANING = 0.2
 _EVERYWHERE = 0.3  # the share of passages above which a name is that of a speaker
 
 
@@ -46,14 +52,20 @@ class Measured:
     signals: Signals
 
 
-def measure(shelf: Shelf, question: Question, selection: Selection) -> Measured:
+def measure(shelf: Shelf, question: Question, selection: Selection, hidden: Hidden = lambda _: ()) -> Measured:
     weights = weigh(question, shelf.frequency, shelf.size)
     sense = (
         shelf.meaning.sense(question, _as_its_subject_would_ask(question, shelf), selection.zones)
         if shelf.meaning
         else None
     )
-    lines = Lines(candidates.gather(shelf, question, weights.shares, selection, sense), list(weights.shares))
+    passages, lost = sift(candidates.gather(shelf, question, weights.shares, selection, sense), hidden)
+    if len(passages) < candidates.BY_WORDS:  # so these are all: any other use of a term is out of this call's reach
+        present = frozenset[str]().union(*map(present_terms, passages))
+        lost.update({term: shelf.frequency(term) for term in weights.shares.keys() - present})
+    if not lost.keys().isdisjoint(weights.shares):
+        weights = weigh(question, lambda term: max(shelf.frequency(term) - lost[term], 0), shelf.size)
+    lines = Lines(passages, list(weights.shares))
     if not lines.passages:
         return Measured(weights, lines, {})
     found = (
@@ -64,21 +76,24 @@ def measure(shelf: Shelf, question: Question, selection: Selection) -> Measured:
     return Measured(weights, lines, found | (signals.meaning_signals(lines, weights, sense, found) if sense else {}))
 
 
-def rank(shelf: Shelf, question: Question, selection: Selection) -> Ranking:
-    measured = measure(shelf, question, selection)
+def rank(shelf: Shelf, question: Question, selection: Selection, hidden: Hidden) -> Ranking:
+    measured = measure(shelf, question, selection, hidden)
     lines, used_meaning = measured.lines, "meaning" in measured.signals
-    if not lines.passages:
+    if not (lines.passages and (related := _is_related(measured.signals)).any()):
         return Ranking((), measured.weights, 0, 0)
     line_weights = tuning.LINES_WITH_MEANING if used_meaning else tuning.LINES_BY_WORDS
     answer_weights = tuning.ANSWER_WITH_MEANING if used_meaning else tuning.ANSWER_BY_WORDS
     parts = {name: weight * measured.signals[name] for name, weight in line_weights.items()}
     scores = sum(parts.values(), _priors(lines, shelf.usage.warmth(passage.digest for passage in lines.passages)))
-    best = np.argsort(-scores, kind="stable")[:MAX_HITS]
+    order = np.argsort(-scores, kind="stable")
+    worths = np.exp(scores - scores[related].max())
+    is_worthwhile = related & (worths >= np.where(measured.signals["any"] > 0, _LEAST_WORTH, _LEAST_WORDLESS_WORTH))
+    best = order[is_worthwhile[order]][:MAX_HITS]
     owners = lines.passage_of[best]
     places = zip(
         owners.tolist(),
         (best - lines.starts[owners]).tolist(),
-        np.exp(scores[best] - scores[best[0]]).tolist(),
+        worths[best].tolist(),
         strict=True,
     )
     reasons = _reasons(parts, best[:5].tolist()) + [""] * MAX_HITS
@@ -88,6 +103,12 @@ def rank(shelf: Shelf, question: Question, selection: Selection) -> Ranking:
     ]
     doubts = confidence.doubts(question, measured.weights, lines, measured.signals, scores)
     return Ranking(hits, measured.weights, confidence.probability(doubts, answer_weights), len(lines), used_meaning)
+
+
+def _is_related(found: Signals) -> NDArray[np.bool_]:
+    """In a small memory every line is a candidate, and looking like an answer is no reason to be shown."""
+    related = found["words"] + found["passage"] + found["nearby"] + found["parent"] > 0
+    return related | (found["meaning"] > _LEAST_MEANING) | (found["related"] > 0) if "meaning" in found else related
 
 
 def _as_its_subject_would_ask(question: Question, shelf: Shelf) -> str:

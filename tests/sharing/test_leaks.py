@@ -59,7 +59,7 @@ PRIVATE_FILES = {
 }
 
 
-def plant(notes, seed, marker, *, once_shared=None):
+def plant(notes, seed, marker):
     chance = random.Random(seed)
     sections = chance.sample(PRIVATE_SECTIONS, len(PRIVATE_SECTIONS))
     for number in range(4):
@@ -74,15 +74,14 @@ def plant(notes, seed, marker, *, once_shared=None):
     def fact(statement, **fields):
         return owner.store(statement, type="fact", **fields).id
 
-    once_shared = once_shared or marker
     fact(f"kiln {marker}", key=marker, area=marker, project=marker, reason=marker)
     fact(f"The kiln was {marker}", key="fuel")
     fact("The kiln burns gas", key="fuel", visibility="public")
     fact("The kiln is in the shed", key="place", visibility="public")
     fact(f"The kiln is in {marker}", key="place")
     fact(f"The kiln will burn {marker}", key="fuel", since="2027-01-01")
-    owner.forget(fact(f"kiln mistake {once_shared}", visibility="public"), reason=marker)
-    logged = owner.log(f"kiln slip {once_shared}", date="2026-03-07", visibility="public")
+    owner.forget(fact(f"kiln mistake {marker}", visibility="public"), reason=marker)
+    logged = owner.log(f"kiln slip {marker}", date="2026-03-07", visibility="public")
     owner.forget(f"{logged.path}:{logged.line + 1}", reason=marker)
     fact("The kiln is level", replaces=f"memory/{marker}.md:1", visibility="public")
     owner.log(f"Decided: kiln {marker}", title=marker, date="2026-03-08")
@@ -164,7 +163,7 @@ async def test_a_right_guess_at_a_private_word_reads_like_a_wrong_one(notes, clo
         for folder in (notes.root, tmp_path / "cache"):
             shutil.rmtree(folder, ignore_errors=True)
         clock.set("2026-03-11T12:00")
-        plant(notes, 5, marker, once_shared="ocelot")  # a forgotten public line is still counted in ranking
+        plant(notes, 5, marker)
         told.append(await everything_told(["zebrafish"]))
     assert told[0] == told[1]
 
