@@ -65,7 +65,7 @@ def search_reply(findings: Findings, request: Request, limit: int) -> Reply:
     for evidence in (item for line in findings.evidence for item in (line.current, line) if item):
         alone = replace(evidence, current=None)
         # A line that only stands near a match is no hit of its own.
-        is_context = evidence.passage and findings.worths.keys().isdisjoint(line_terms(evidence.quotes[0].text).present)
+        is_context = evidence.passage and findings.worths.keys().isdisjoint(line_terms(evidence.quotes[0].text))
         if is_context and evidence.worth < _CONTEXT_WORTH and any(hit.path == evidence.source.path for hit in hits):
             continue
         if len(hits) < limit and not seen.holds(alone) and seen.add([alone]):

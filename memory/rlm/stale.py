@@ -21,7 +21,7 @@ def put_below_corrections(found: list[Evidence], witness: Witness) -> list[Evide
 
 
 def subject_terms(text: str) -> frozenset[str]:
-    return frozenset(term for term in line_terms(text).present if not is_filler(term))
+    return frozenset(term for term in line_terms(text) if not is_filler(term))
 
 
 def _correction(
@@ -29,7 +29,7 @@ def _correction(
 ) -> Evidence | None:
     if evidence.passage is None or evidence.current:
         return None
-    day, terms = evidence.passage.day, line_terms(evidence.quotes[0].text).present
+    day, terms = evidence.passage.day, line_terms(evidence.quotes[0].text)
     for old in dict.fromkeys(old for term in sorted(terms & by_term.keys()) for old in by_term[term]):
         stated = subject_terms(old.entry.statement)
         is_relevant = old.head.name in asked_about or len(stated & terms) >= _ENOUGH_OVERLAP * len(stated)

@@ -10,9 +10,9 @@ from .passages import Passage
 from .question import Question
 from .selection import Selection
 
-BY_WORDS = 100
+BY_WORDS = 120
 IN_PERIOD = 25
-PERSONAL = 30
+PERSONAL = 60
 ENTRIES = 8
 WITH_NEIGHBOURS = 15
 _FIRST_PERSON = dict.fromkeys(("i", "im", "ive", "my", "me"), 1.5)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..store.scan import Signature
+from ..store.scan import Listing, Signature
 from .passages import Passage, day_number, digest_of, from_body
 
 _SCHEMA = (
@@ -39,10 +39,11 @@ class State:
     keywords: str  # that index's folder and files
 
 
-@dataclass(frozen=True)
+@dataclass
 class KnownFiles:
     signatures: dict[str, Signature]
     unsettled: frozenset[str]
+    agreed: Listing | None = None  # the last listing found equal to these, which saves comparing them again
 
 
 @contextmanager

@@ -50,7 +50,6 @@ class Errand:
     failures: dict[str, str] = field(default_factory=dict)
     unsearched: int = 0  # files
     trouble: str = ""  # why the cache could not be written
-    agrees_with: KnownFiles | None = None  # saves comparing them twice
 
 
 @dataclass(frozen=True)
@@ -281,8 +280,8 @@ def _differences(errand: Errand, known: KnownFiles) -> tuple[list[str], list[str
     """The files that need reading, and those that are no more."""
     files, signatures = errand.listing.files, known.signatures
     doubtful = known.unsettled - errand.checked
-    if errand.agrees_with is known or files == signatures:
-        errand.agrees_with = known
+    if known.agreed is errand.listing or files == signatures:
+        known.agreed = errand.listing
         return list(doubtful), []
     stale = [path for path, signature in files.items() if signatures.get(path) != signature or path in doubtful]
     return stale, [path for path in signatures if path not in files]

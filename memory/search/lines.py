@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .analysis import file_terms, heading_terms, line_terms
+from .analysis import file_terms, heading_terms, label_of, line_terms, title_terms
 from .passages import Passage
+from .term_table import TermTable
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -22,9 +23,9 @@ class Lines:
         self.passages = passages
         self._columns = {term: column for column, term in enumerate(terms)}
         self.texts = [text for passage in passages for text in passage.lines]
-        self.terms = list(map(line_terms, self.texts))
+        self.table, self.labels = TermTable(self.texts), list(map(label_of, self.texts))
         sizes = [len(passage.lines) for passage in passages]
-        self.passage_of: Ints = np.repeat(np.arange(len(passages)), sizes)
+        self.passage_of: Ints = np.repeat(np.arange(len(passages)), np.array(sizes, int))
         self.starts: Ints = np.cumsum([0, *sizes[:-1]])
         gaps = [_gap(before, after) for before, after in zip([None, *passages], passages, strict=False)]
         self.place: Ints = np.arange(len(self.texts)) + np.cumsum(gaps)[self.passage_of]
@@ -43,11 +44,12 @@ class Lines:
 
     @cached_property
     def own(self) -> Floats:
-        return self.matrix([terms.present for terms in self.terms])
+        return self.table.matrix(list(self._columns))
 
     @cached_property
     def in_label(self) -> Floats:
-        return self.matrix([terms.label for terms in self.terms])
+        rows = {label: row for row, label in enumerate(set(self.labels))}
+        return self.matrix(list(map(title_terms, rows)))[list(map(rows.__getitem__, self.labels))]
 
     @cached_property
     def in_heading(self) -> Floats:
@@ -60,7 +62,7 @@ class Lines:
     @cached_property
     def in_parent(self) -> Floats:
         parents = {
-            int(start) + index: line_terms(text).present
+            int(start) + index: line_terms(text)
             for start, passage in zip(self.starts, self.passages, strict=True)
             for index, _, text in passage.parents
         }

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import candidates, confidence, signals, tuning
-from .analysis import present_terms
 from .library import Shelf
 from .lines import Floats, Lines
 from .passages import Passage
@@ -60,12 +59,15 @@ def measure(shelf: Shelf, question: Question, selection: Selection, hidden: Hidd
         else None
     )
     passages, lost = sift(candidates.gather(shelf, question, weights.shares, selection, sense), hidden)
+    lines = Lines(passages, list(weights.shares))
     if len(passages) < candidates.BY_WORDS:  # so these are all: any other use of a term is out of this call's reach
-        present = frozenset[str]().union(*map(present_terms, passages))
-        lost.update({term: shelf.frequency(term) for term in weights.shares.keys() - present})
+        present = (lines.own + lines.in_heading + lines.in_file_name).sum(axis=0)
+        lost.update(
+            {term: shelf.frequency(term) for term, is_here in zip(weights.shares, present, strict=True) if not is_here}
+        )
     if not lost.keys().isdisjoint(weights.shares):
         weights = weigh(question, lambda term: max(shelf.frequency(term) - lost[term], 0), shelf.size)
-    lines = Lines(passages, list(weights.shares))
+        lines = Lines(passages, list(weights.shares))
     if not lines.passages:
         return Measured(weights, lines, {})
     found = (

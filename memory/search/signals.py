@@ -1,10 +1,8 @@
 """The evidence that a line answers a question, one named number at a time. `ranking` weighs them."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
-from itertools import chain
 
 import numpy as np
 
@@ -43,7 +41,7 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
     lacking = 1 - own
     words = own @ by_rarity
     above = lines.around(own, -1, -1)
-    follows_question = lines.around(_flags("?" in text or "？" in text for text in lines.texts), -1, -1)
+    follows_question = lines.around(_flags(["?" in text or "？" in text for text in lines.texts]), -1, -1)
     in_passage = _saturated(lines.in_passage(own)) @ by_rarity
     ranked = (anywhere @ by_rarity + in_passage).round(6)
     return {
@@ -61,38 +59,35 @@ def word_signals(lines: Lines, weights: Weights) -> Signals:
         "speaker": (lines.in_label[:, is_speaker].sum(axis=1) > 0).astype(float),
         "word_rank": -np.log1p(np.searchsorted(np.sort(-ranked), -ranked)) / 3,
         "any": (words > 0).astype(float),
-        "density": (own @ shares) / (5 + np.array([terms.length for terms in lines.terms])),
+        "density": (own @ shares) / (5 + lines.table.lengths),
     }
 
 
 def form_signals(lines: Lines, question: Question) -> Signals:
     """What a line looks like, whatever its subject."""
-    present = [terms.present for terms in lines.terms]
-    nothing = np.zeros(len(lines))
-    first_person = _flags(not _FIRST_PERSON.isdisjoint(terms) for terms in present)
-    second_person = _flags(not _SECOND_PERSON.isdisjoint(terms) for terms in present)
-    has_number = (
-        bool(_NUMBER_PAST_THE_BULLET.match(text)) or not _NUMBER_WORDS.isdisjoint(terms)
-        for text, terms in zip(lines.texts, present, strict=True)
-    )
-    labelled = _flags(bool(terms.label) for terms in lines.terms)
-    length = np.log1p([terms.length for terms in lines.terms])
+    table, nothing = lines.table, np.zeros(len(lines))
+    first_person = table.holds_any(_FIRST_PERSON)
+    has_digits = (_NUMBER_PAST_THE_BULLET.match(text) is not None for text in lines.texts)
+    labelled = _flags(map(bool, lines.labels))
+    length = np.log1p(table.lengths)
     return {
-        "specific": _specificity(present),
+        "specific": table.specificity(),
         "length": np.minimum(length, 3.7) / 3,
         "long": np.maximum(length - 3.7, 0),
         "labelled": labelled,
-        "indent": _flags(text[0] == " " for text in lines.texts),
-        "heading": _flags(kind == Kind.HEADING for passage in lines.passages for kind in passage.kinds),
+        "indent": _flags([text[0] == " " for text in lines.texts]),
+        "heading": _flags(map(Kind.HEADING.value.__eq__, "".join([passage.kinds for passage in lines.passages]))),
         "own_turn": first_person * labelled if question.is_personal else nothing,
-        "addressed": second_person * (1 - first_person),
-        "amount": _flags(has_number) if question.asks_amount else nothing,
-        "time": _flags(not _TIME_WORDS.isdisjoint(terms) for terms in present) if question.asks_time else nothing,
+        "addressed": table.holds_any(_SECOND_PERSON) * (1 - first_person),
+        "amount": np.maximum(_flags(has_digits), table.holds_any(_NUMBER_WORDS)) if question.asks_amount else nothing,
+        "time": table.holds_any(_TIME_WORDS) if question.asks_time else nothing,
     }
 
 
 def date_signals(lines: Lines, question: Question) -> Signals:
     spans = [span for readings in question.periods for span in readings]
+    if not spans:
+        return dict.fromkeys(("in_period", "on_the_day", "just_after"), np.zeros(len(lines)))
     days = [passage.day or date.min for passage in lines.passages]
     inside = lines.by_passage([any(day in span for span in spans) for day in days])
     after = lines.by_passage([any(0 < (day - span.last).days <= _DAYS_STILL_TOLD for span in spans) for day in days])
@@ -125,20 +120,15 @@ def meaning_signals(lines: Lines, weights: Weights, sense: Sense, by_words: Sign
 
 def _related_words(lines: Lines, sense: Sense) -> tuple[Floats, Floats]:
     """For each line and each word of the question: whether it has the word, and how near it comes."""
-    near: dict[str, list[tuple[int, float]]] = defaultdict(list)
-    for column, (word, terms) in enumerate(sense.related.items()):
-        for term, likeness in {**terms, word.terms[0]: 2}.items():
-            near[term].append((column, (likeness - RELATED_FROM) / (1 - RELATED_FROM)))
-    wanted, width = frozenset(near), len(sense.related)
-    cells = [
-        (row * width + column, value)
-        for row, terms in enumerate(lines.terms)
-        for term in wanted & terms.present
-        for column, value in near[term]
-    ]
-    matrix = np.zeros((len(lines), width))
-    np.maximum.at(matrix.reshape(-1), [cell for cell, _ in cells], [value for _, value in cells])
-    return (matrix > 1.5).astype(float), np.minimum(matrix, 1)
+    exact, related = (np.zeros((len(lines), len(sense.related))) for _ in range(2))
+    for column, (word, near) in enumerate(sense.related.items()):
+        likeness = {word.terms[0]: 1.0, **{term: value for term, value in near.items() if term != word.terms[0]}}
+        held = lines.table.matrix(list(likeness))
+        exact[:, column] = held[:, 0]
+        related[:, column] = (held * (np.array(list(likeness.values())) - RELATED_FROM)).max(axis=1) / (
+            1 - RELATED_FROM
+        )
+    return exact, related
 
 
 def _scaled(weights: Floats, matrix: Floats) -> Floats:
@@ -153,13 +143,3 @@ def _saturated(counts: Floats) -> Floats:
 
 def _flags(values: Iterable[bool]) -> Floats:
     return np.fromiter(values, dtype=float)
-
-
-def _specificity(present: list[frozenset[str]]) -> Floats:
-    """How much of a line is words that the other candidates lack. Pleasantries and boilerplate score low."""
-    counts = Counter(chain.from_iterable(present))
-    size = len(present) + 50  # among a handful of lines, nothing is known to be common
-    rarities = dict(
-        zip(counts, (np.log(size / np.fromiter(counts.values(), float)) / np.log(size)).tolist(), strict=True)
-    )
-    return np.array([sum(map(rarities.__getitem__, terms)) / (len(terms) + 3) for terms in present])

@@ -11,6 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from . import layout, paths
+from .watch import Watch
 
 MAX_FILES = 100_000
 _COARSEST_CLOCK_NS = 2_000_000_000  # FAT's
@@ -30,6 +31,7 @@ class Skipped:
 class Listing:
     files: dict[str, Signature] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+    has_links: bool = False  # through which a file can change from a folder that was not walked
 
 
 signature_of: Callable[[os.stat_result], Signature] = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
@@ -54,6 +56,7 @@ class Walk:
     holds_notes: bool = True  # a note that is left out is a failure; a project file is not
     # For each folder, the names that were wanted and their cited paths. Share it only if `wants` never changes.
     familiar: dict[str, dict[str, str]] = field(default_factory=dict)
+    watch: Watch | None = None
 
     def run(self) -> None:
         folders = deque([(str(self.root), self.prefix)])
@@ -64,6 +67,8 @@ class Walk:
             if folder in seen:
                 continue
             seen.add(folder)
+            if self.watch:
+                self.watch.add(folder, cited, is_root=cited == self.prefix)
             try:
                 with _entries_of(folder) as found:
                     self._visit(folder, sorted(self._add_familiar(found, cited), key=_name), cited, folders, linked)
@@ -82,10 +87,11 @@ class Walk:
             return found
         plain = [item for item in found if item.name in known and item.is_file(follow_symlinks=False)]
         try:
-            signatures = list(map(signature_of, map(os.DirEntry.stat, plain)))
+            statuses = list(map(os.DirEntry.stat, plain))
         except OSError:
             return found
-        if signatures and max(signatures)[0] > self.max_bytes:
+        signatures = list(map(signature_of, statuses))
+        if statuses and (max(signatures)[0] > self.max_bytes or max(map(attrgetter("st_nlink"), statuses)) > 1):
             return found
         self.listing.files.update(zip(map(known.__getitem__, map(_name, plain)), signatures, strict=True))
         return (
@@ -128,6 +134,7 @@ class Walk:
                 self._skip(cited, f"cannot be read ({error.strerror}); check its permissions", True)
 
     def _add(self, cited: str, status: os.stat_result) -> None:
+        self.listing.has_links |= status.st_nlink > 1
         if status.st_size > self.max_bytes:
             self._skip(cited, f"is larger than {self.max_bytes >> 20} MB; split it", self.holds_notes)
         elif not paths.is_quotable(cited):
@@ -140,6 +147,7 @@ class Walk:
         is_folder = os.path.isdir(target)
         if not self.wants(cited + "/" if is_folder else cited):
             return
+        self.listing.has_links = True
         if problem := link_problem(self.root, cited, target):
             self._skip(cited, problem)
         elif not os.path.exists(target):

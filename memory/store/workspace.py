@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, StorageError
@@ -16,13 +17,15 @@ from .front_matter import read_front_matter
 from .gate import clean_line
 from .layout import Category
 from .notes import Note, parse_note
-from .scan import MAX_FILES, Listing, Signature, Skipped, Walk, link_problem
+from .scan import MAX_FILES, Listing, Signature, Skipped, Walk, link_problem, signature_of
+from .watch import Watch
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 MAX_NOTE_BYTES = 64 << 20
 MAX_PROJECT_FILE_BYTES = 2 << 20
+WATCHED_FROM = 500  # files; a scan of fewer takes a millisecond or two
 _FRONT_MATTER_BYTES = 16_384
 # Without O_NONBLOCK, opening a FIFO that took a note's place would hang.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -33,12 +36,41 @@ class Workspace:
         self.root = root
         self.extras = _name_extras(extra_dirs)
         self._familiar: dict[str, dict[str, str]] = {}
+        self._latest: Listing | None = None
+        self._watch: Watch | None = None
+        self._scanning = Lock()
         self._described: dict[str, tuple[Signature, bool]] = {}
 
     def memory_files(self) -> Listing:
-        """Every file of scope `memory`."""
+        """Every file of scope `memory`, as it is now. The listing may be shared, so do not change it."""
+        with self._scanning:
+            latest, self._latest = self._latest, None  # in case this is interrupted
+            if self._watch is None and latest and len(latest.files) >= WATCHED_FROM:
+                self._watch = Watch()
+            self._latest = (latest and self._brought_up_to_date(latest)) or self._scan_memory()
+            return self._latest
+
+    def _brought_up_to_date(self, old: Listing) -> Listing | None:
+        """Without a scan, if all that has happened is writing to notes that were listed already."""
+        is_watchable = not old.has_links and not any(item.is_failure for item in old.skipped)
+        edited = self._watch.edited() if self._watch and is_watchable else None
+        if edited is None or not all(
+            path in old.files and ("/" in path or layout.is_identity_file(path)) for path in edited
+        ):
+            return None
+        try:
+            signatures = {path: signature_of(os.lstat(file)) for path, file in edited.items()}
+        except OSError:
+            return None
+        if any(size > MAX_NOTE_BYTES for size, *_ in signatures.values()):
+            return None
+        return Listing(old.files | signatures, old.skipped) if signatures else old
+
+    def _scan_memory(self) -> Listing:
+        if self._watch:
+            self._watch.begin()
         listing = Listing()
-        Walk(self.root, "", _may_be_memory, MAX_NOTE_BYTES, listing, familiar=self._familiar).run()
+        Walk(self.root, "", _may_be_memory, MAX_NOTE_BYTES, listing, familiar=self._familiar, watch=self._watch).run()
         for path in [path for path in listing.files if "/" not in path]:
             if not layout.is_identity_file(path) and not self._has_description(path, listing.files[path]):
                 del listing.files[path]
@@ -49,7 +81,7 @@ class Workspace:
         for prefix, folder in self.extras.items():
             if not folder.is_dir():
                 listing.skipped.append(Skipped(prefix, f"({folder}) is no folder; correct QUOTH_EXTRA_DIRS", True))
-            Walk(folder, prefix, _is_note, MAX_NOTE_BYTES, listing, familiar=self._familiar).run()
+            Walk(folder, prefix, _is_note, MAX_NOTE_BYTES, listing, familiar=self._familiar, watch=self._watch).run()
         return listing
 
     def entry_files(self) -> Listing:
