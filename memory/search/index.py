@@ -25,7 +25,7 @@ from .passages import Passage, split
 from .view import Loose, View
 
 # Raise the number whenever the same file would give other passages or terms.
-VERSION = f"{__version__}-4"
+VERSION = f"{__version__}-1"
 MAX_LOOSE = 100  # a tantivy commit takes longer than a recall, so appends wait for company
 _BATCH_BYTES = 1 << 20
 _KEYWORD_BATCH = 6000

@@ -65,7 +65,7 @@ class TermTable:
         return matrix
 
     def holds_any(self, terms: Iterable[str]) -> NDArray[np.float64]:
-        return np.minimum(self.matrix(list(terms)).sum(axis=1), 1.0)
+        return np.where(self.matrix(list(terms)).any(axis=1), 1.0, 0.0)
 
     def specificity(self) -> NDArray[np.float64]:
         """How much of a line is terms that the other lines lack. Pleasantries and boilerplate score low."""
