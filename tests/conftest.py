@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from provider import KEY, MODELS, Provider
 
 from quoth import Memory
 
@@ -82,6 +83,16 @@ class _AlwaysIndexed(Memory):
 @pytest.fixture
 def memory(notes, request):
     return _AlwaysIndexed() if getattr(request, "param", "") == "indexed" else Memory()
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    provider = Provider()
+    monkeypatch.setenv("QUOTH_LLM", MODELS["chat"])
+    monkeypatch.setenv("QUOTH_LLM_BASE_URL", provider.url)
+    monkeypatch.setenv("QUOTH_LLM_API_KEY", KEY)
+    yield provider
+    provider.close()
 
 
 class Clock:

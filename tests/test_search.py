@@ -172,3 +172,9 @@ def test_search_lists_the_best_hits_first_with_scores_and_ranges(memory, notes):
     assert 1 < len(scores) <= 3
     assert 1 >= scores[0] >= scores[1] >= scores[-1] >= 0
     assert f"lines 2-2 · score {scores[0]:.2f}" in reply.text
+
+
+def test_of_two_equal_entries_of_one_day_the_later_comes_first(memory):
+    for day in ("Tuesdays", "Thursdays"):
+        memory.store(f"Deploys happen on {day}.", type="policy")
+    assert "Thursdays" in quoted(memory.recall("when do we deploy"))[0]

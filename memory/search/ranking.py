@@ -127,6 +127,7 @@ def _priors(lines: Lines, warmth: Mapping[int, float]) -> Floats:
     days = np.array([passage.day.toordinal() if passage.day else 0 for passage in lines.passages])
     newness = np.where(days > 0, 1 / (1 + (days.max() - days) / 90), 0.5)
     others = [_ENTRY_BONUS * p.is_entry + _RECALLED_BONUS * warmth.get(p.digest, 0) for p in lines.passages]
+    newness += np.linspace(0, 1e-3, len(days))  # within a day, later in the file
     priors: Floats = (_NEWER_BONUS * newness + others)[lines.passage_of]
     return priors
 

@@ -15,7 +15,7 @@ _WORDINGS = {
     DECISION: r"\b(?:decided|agreed (?:to|on|that)|settled on|(?:we|i) (?:chose|picked|will use)|going with|went with"
     r"|switched (?:from|to)|from now on|decidi(?:mos|u)?)\b|决定|改用|选定",
     LESSON: r"\b(?:learn(?:ed|t) that|turn(?:s|ed) out|note to self|never again|next time,)|教训",
-    FIX: r"\b(?:(?<!\ba )(?<!\bthe )fixed(?!-)|resolved (?:by|the)|solved (?:by|the)|root cause (?:was|is)"
+    FIX: r"\b(?:(?<!\ba )(?<!\bthe )fixed(?!-)|resolved (?:by|the)|solved (?:by|the)|root cause(?: was| is|(?=:))"
     r"|the fix (?:was|is)|corrigi(?:do|mos)?)\b|修复了|解决了",
     FIGURE: r"\d ?(?:%|ms|s|[kmg]b)? ?(?:→|->) ?[$€£]?\d|\b(?:rose|fell|dropped|grew|went|down|up) from [$€£]?\d"
     r"|\b(?:measured|p50|p95|p99|costs?|budget|total|revenue)\b[^\n]{0,40}?(?:[$€£]\d|\d ?(?:%|ms\b|k\b|[mg]b\b))",

@@ -90,7 +90,9 @@ def _model_state(library: Library) -> str:
     wanted, held = library.memory_index.digests(), set[int]()
     with suppress(sqlite3.Error):
         held = opened[1].contents()[0] if wanted else held
-    return f"{library.meaning.settings.name}; {len(held & wanted.keys()):,} of {len(wanted):,} passages have vectors"
+    done = len(held & wanted.keys())
+    rest = "; a running server or `quoth index` builds the rest" if done < len(wanted) else ""
+    return f"{library.meaning.settings.name}; {done:,} of {len(wanted):,} passages have vectors{rest}"
 
 
 def _counts(counted: Counter[str]) -> str:

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 import httpx
 import pytest
 from click.testing import CliRunner
-from provider import KEY, MODELS, Provider
 from support import QUOTH
 
 from quoth.interfaces.cli import quoth
@@ -26,16 +25,6 @@ def shared(notes):
 def cli():
     """Runs a command in this process. Quoth's own errors are raised, and not printed."""
     return lambda *words, stdin=None: CliRunner().invoke(quoth, list(map(str, words)), stdin, catch_exceptions=False)
-
-
-@pytest.fixture
-def llm(monkeypatch):
-    provider = Provider()
-    monkeypatch.setenv("QUOTH_LLM", MODELS["chat"])
-    monkeypatch.setenv("QUOTH_LLM_BASE_URL", provider.url)
-    monkeypatch.setenv("QUOTH_LLM_API_KEY", KEY)
-    yield provider
-    provider.close()
 
 
 @pytest.fixture

@@ -1,15 +1,4 @@
 import pytest
-from provider import KEY, MODELS, Provider
-
-
-@pytest.fixture
-def llm(notes, monkeypatch):
-    provider = Provider()
-    monkeypatch.setenv("QUOTH_LLM", MODELS["chat"])
-    monkeypatch.setenv("QUOTH_LLM_BASE_URL", provider.url)
-    monkeypatch.setenv("QUOTH_LLM_API_KEY", KEY)
-    yield provider
-    provider.close()
 
 
 @pytest.fixture
