@@ -27,10 +27,6 @@ for module in (cli_memory, cli_sharing, cli_upkeep, cli_admin, cli_setup):
 
 
 def main() -> Any:
-    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):  # a usage error would block the user
-        from . import hook
-
-        return hook.main(sys.argv[2:])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a quote is word for word, whatever the console's code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -22,6 +22,7 @@ def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals,
     worths = np.array([weights.subject.get(term, 0) for term in weights.shares]) / max(weights.subject_total, 1e-9)
     on_line = np.maximum(lines.own, np.maximum(lines.in_heading, lines.in_file_name))[best]
     in_passage = np.maximum(on_line, np.minimum(lines.in_passage(lines.own)[best], 1))
+    leading = np.sort(scores)[-30:]
     subject_count = max(len(weights.missing) + len(weights.found), 1)
     found = {
         "base": 1.0,
@@ -36,7 +37,7 @@ def doubts(question: Question, weights: Weights, lines: Lines, signals: Signals,
         if question.periods
         else 0,
         "speaker": float(signals["speaker"][best].max()),
-        "stands_out": float(scores[best[0]] - np.median(scores[np.argsort(-scores)[:30]])) / 5,
+        "stands_out": float(scores[best[0]] - leading[len(leading) // 2]) / 5,
     }
     if "meaning" in signals:
         found["meaning"] = float(signals["meaning"][best].max())
