@@ -8,6 +8,7 @@ from pathlib import Path
 
 import anyio
 import mcp
+import numpy as np
 import pytest
 from support import fact, paths, quoted, run_quoth
 
@@ -15,6 +16,7 @@ from quoth import Memory
 from quoth.interfaces.host import Host
 from quoth.interfaces.server import QuothServer
 from quoth.search import embedder
+from quoth.search.vectors import VectorStore
 from quoth.service import Service
 from quoth.settings import DEFAULT_EMBEDDER
 
@@ -180,3 +182,12 @@ def test_all_else_equal_the_newer_and_then_the_lately_recalled_line_wins(memory,
     for name in ("anvil", "tongs"):
         memory.recall(name)
         assert name in quoted(memory.search("forge"))[0]
+
+
+def test_a_step_under_way_does_not_bring_back_purged_vectors(tmp_path):
+    store = VectorStore(tmp_path / "vectors.db", 8)
+    store.contents()
+    store.file.unlink()
+    with pytest.raises(sqlite3.OperationalError):
+        store.add({}, {"mechan": np.ones(8, np.float32)})
+    assert not store.file.exists()

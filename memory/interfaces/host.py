@@ -58,7 +58,8 @@ class Host:
 
     def warm_up(self, *, after_write: bool = False) -> None:
         """Index in the background, unless that was done a moment ago. What was just written gets its vectors soon."""
-        self._next_round *= not (after_write and self._uses_model)
+        if after_write and self._uses_model:
+            self._next_round = 0.0
         if time.monotonic() >= self._next_round and not (self._thread and self._thread.is_alive()):
             self._next_round = time.monotonic() + _BETWEEN_ROUNDS_SECONDS
             self._closed.clear()

@@ -66,6 +66,8 @@ def fetch_ranks(cache: Path, url: str = RANKS_URL) -> None:
         data = httpx.get(url, timeout=20, follow_redirects=True).raise_for_status().content
     except httpx.HTTPError as error:
         raise OSError(f"{type(error).__name__}: {error}") from None
+    except (httpx.InvalidURL, ImportError, ValueError) as error:  # their words may hold a proxy's password
+        raise OSError(f"the proxy settings cannot be used ({type(error).__name__})") from None
     if hashlib.sha256(data).hexdigest() != RANKS_SHA256:
         raise OSError("the download has the wrong checksum")
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)

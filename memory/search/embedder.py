@@ -41,7 +41,10 @@ def locate(name: str, cache: Path) -> Path | None:
 
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(name, _TOKENIZER_FILE)
+    try:
+        found = try_to_load_from_cache(name, _TOKENIZER_FILE)
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{name} cannot be looked up ({type(error).__name__}); correct QUOTH_EMBEDDER") from error
     if not (isinstance(found, str) and _model_file(folder := Path(found).parent)):
         return None
     with suppress(OSError):
@@ -143,7 +146,7 @@ def _unit(vectors: Vectors) -> Vectors:
 
 def _model_file(folder: Path) -> Path | None:
     files = (folder / name for name in _MODEL_FILES)
-    return next(filter(Path.is_file, files), None) if (folder / _TOKENIZER_FILE).is_file() else None
+    return next(filter(os.path.isfile, files), None) if os.path.isfile(folder / _TOKENIZER_FILE) else None
 
 
 def _pointer(name: str, cache: Path) -> Path:

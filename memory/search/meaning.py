@@ -24,6 +24,7 @@ _LINE_SHORTLIST = 250
 _MAX_WORDS = 12
 _MAX_RELATED = 25
 _LOOK_AGAIN_SECONDS = 30
+_PLAIN_WORD = re.compile(r"[A-Za-z\u00c0-\u052f][a-z\u00df-\u052f]{2,24}")
 _DAMAGE = (sqlite3.Error, ValueError, TypeError, OSError)
 log = logging.getLogger(__name__)
 
@@ -119,9 +120,6 @@ class Meaning:
 
 def is_embeddable(word: str) -> bool:
     return _PLAIN_WORD.fullmatch(word) is not None
-
-
-_PLAIN_WORD = re.compile(r"[A-Za-z\u00c0-\u052f][a-z\u00df-\u052f]{2,24}")
 
 
 def _closest(likeness: Mapping[str, float]) -> dict[str, float]:

@@ -58,14 +58,13 @@ class VectorStore:
         self._width = -(-dimensions // 64)
         self._loaded = self._empty("")
 
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(f"{self.file.as_uri()}?mode=rw", uri=True, timeout=_WAIT_SECONDS)) as database:
-            yield database
+    def reading(self) -> closing[sqlite3.Connection]:
+        return self._connect("rw", _WAIT_SECONDS)
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.file, timeout=10 * _WAIT_SECONDS)) as database:
+    def _writing(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
+        """Only `contents` makes the file. Otherwise a step under way would bring back what a purge has just removed."""
+        with self._connect(mode, 10 * _WAIT_SECONDS) as database:
             database.executescript(f"pragma synchronous = normal; begin immediate; {_SCHEMA}")
             database.execute("insert into state select ? where not exists (select * from state)", (uuid.uuid4().hex,))
             yield database
@@ -104,23 +103,26 @@ class VectorStore:
         return {row[0]: values[start:end] for row, start, end in zip(rows, [0, *ends], ends, strict=False)}
 
     def contents(self) -> tuple[set[int], set[str]]:
-        with self.writing() as database:
+        with self._writing("rwc") as database:
             digests = {row[0] for row in database.execute("select digest from lines")}
             return digests, {row[0] for row in database.execute("select term from words")}
 
     def add(self, passages: Mapping[tuple[int, int], Vectors], words: Mapping[str, Vectors]) -> None:
         """`passages` are keyed by digest and zone."""
         rows = [(*key, _signs(vectors).tobytes(), _bytes(vectors)) for key, vectors in passages.items()]
-        with self.writing() as database:
+        with self._writing() as database:
             database.executemany("insert or ignore into lines values (null, ?, ?, ?, ?)", rows)
             database.executemany(
                 "insert or ignore into words values (null, ?, ?)", [(t, _bytes(v)) for t, v in words.items()]
             )
 
     def remove(self, digests: Iterable[int]) -> None:
-        with self.writing() as database:
+        with self._writing() as database:
             database.executemany("delete from lines where digest = ?", [(digest,) for digest in digests])
             database.execute("update state set edition = ?", (uuid.uuid4().hex,))
+
+    def _connect(self, mode: str, seconds: float) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(f"{self.file.as_uri()}?mode={mode}", uri=True, timeout=seconds))
 
     def _numbers(self, data: bytes) -> NDArray[np.int8]:
         return np.frombuffer(data, np.int8).reshape(-1, self._dimensions)

@@ -29,7 +29,8 @@ def build(
         *failures,
     ]
     meaning, may_fetch = library.meaning, settings.models == "auto"
-    if may_fetch and not os.path.isabs(settings.embedder) and not (meaning.open(now=True) or meaning.failure):
+    is_missing = may_fetch and not os.path.isabs(settings.embedder) and not meaning.open(now=True)
+    if is_missing and (not meaning.failure or settings.embedder in _failed_downloads):
         meaning.failure = _download(settings.embedder, partial(embedder.fetch, settings.embedder))
     if settings.models != "off":
         done, total = embedding.build(meaning, library.memory_index, progress, in_background=in_background)
@@ -53,4 +54,5 @@ def _download(name: str, fetch: Callable[[], None]) -> str:
     except (ModelError, OSError) as error:
         _failed_downloads[name] = time.monotonic(), str(error)
         return str(error)
+    _failed_downloads.pop(name, None)
     return ""
