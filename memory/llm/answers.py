@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 STRINGS = {"type": "array", "items": {"type": "string"}}
 INTEGERS = {"type": "array", "items": {"type": "integer"}}
-_THOUGHT_END = re.compile(r"</think(?:ing)?>")
-_MAX_STARTS = 20
+_MARK = re.compile(r"\{|</?think(?:ing)?>")
+_MAX_STARTS = 200
 
 
 def object_of(**properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -17,8 +18,21 @@ def object_of(**properties: Mapping[str, Any]) -> dict[str, Any]:
 
 def parse(text: str, schema: Mapping[str, Any]) -> dict[str, Any] | None:
     """The first whole object whose leading property is a list, outside any reasoning. None for a bad reply."""
-    # A server may have swallowed the opening tag, and an unclosed one means that the reply never began.
-    return _first_object(_THOUGHT_END.split(text)[-1].partition("<think")[0], schema)
+    leading, decoder = next(iter(schema["properties"])), json.JSONDecoder(strict=False)
+    answer: dict[str, Any] | None = None
+    is_thinking, at, starts = False, 0, 0
+    while mark := _MARK.search(text, at):
+        at = mark.end()
+        if mark[0].startswith("</"):  # a server may have swallowed the opening tag
+            answer, is_thinking = None, False
+        elif mark[0] != "{":
+            is_thinking = True
+        elif answer is None and not is_thinking and (starts := starts + 1) <= _MAX_STARTS:
+            with suppress(ValueError, RecursionError):
+                found, end = decoder.raw_decode(text, mark.start())
+                if isinstance(found.get(leading), list):
+                    answer, at = found, end  # a tag within it is the notes' subject, and no reasoning
+    return answer
 
 
 def strings(value: object, limit: int) -> list[str]:
@@ -33,15 +47,3 @@ def integers(value: object) -> list[int]:
         if span := re.fullmatch(r"(\d{1,6})(?:\s*-\s*(\d{1,6}))?", str(item).strip()):
             numbers += range(int(span[1]), min(int(span[2] or span[1]), int(span[1]) + 50) + 1)
     return list(dict.fromkeys(numbers))
-
-
-def _first_object(text: str, schema: Mapping[str, Any]) -> dict[str, Any] | None:
-    leading = next(iter(schema["properties"]))
-    for brace in list(re.finditer(r"\{", text))[:_MAX_STARTS]:
-        try:
-            found, _ = json.JSONDecoder(strict=False).raw_decode(text, brace.start())
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(found.get(leading), list):
-            return dict(found)
-    return None

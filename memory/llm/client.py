@@ -59,11 +59,12 @@ async def complete(http: httpx.AsyncClient, model: Model, prompt: Prompt, deadli
                 _dropped[model.base_url, model.id] = dropped
                 return wires.completion(model, response.data)
             failure, wait = f"answered {response.status} ({model.scrub(response.message)})", _asked_wait(response)
-            if response.status == 404 or (response.status < 429 and _NO_SUCH_MODEL.search(response.text)):
-                raise UnknownModelError(f"{model.name} {failure}; check the model's name and the base URL")
+            # This comes first, because a refused field can read like a retired model.
             if response.status in (400, 422) and (refused := _refused_option(model, response.text, dropped)):
                 dropped.add(refused)
                 continue
+            if response.status == 404 or (response.status < 429 and _NO_SUCH_MODEL.search(response.text)):
+                raise UnknownModelError(f"{model.name} {failure}; check the model's name and the base URL")
             _raise_unless_worth_retrying(model, response, failure)
         wait = _FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.75, 1) if wait is None else wait
         if retries == MAX_RETRIES or time.monotonic() + wait >= deadline:

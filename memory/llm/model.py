@@ -3,7 +3,7 @@
 import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..store.gate import clean_line
 from ..store.secrets import REDACTED
@@ -41,10 +41,12 @@ class Model:
 
     def scrub(self, text: str) -> str:
         """A provider's words, which may echo the key, made fit for a reply or a log."""
-        for secret in (self.key, urlsplit(self.base_url).password, *self.headers.values()):
+        url = urlsplit(self.base_url)
+        in_url = (url.password, unquote(url.password or ""), *(value for _, value in parse_qsl(url.query)))
+        for secret in (self.key, *in_url, *self.headers.values()):
             for part in (secret or "").split():
                 text = text.replace(part, REDACTED) if len(part) > 6 or part == self.key else text
-        return clean_line(text[:2000])[:160]
+        return clean_line(text[:2000].encode(errors="replace").decode())[:160]  # JSON can hold half a character
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,11 @@ class Choice:
 
 
 def host_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2].lower()
+    """Empty for an address that cannot be read."""
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2].lower()
+    except ValueError:
+        return ""
 
 
 def is_loopback(host: str) -> bool:

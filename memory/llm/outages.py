@@ -11,11 +11,17 @@ PAUSE_SECONDS = 180
 
 
 def check(cache: Path, model: Model) -> None:
+    if reason := pause(cache, model):
+        raise OutageError(reason)
+
+
+def pause(cache: Path, model: Model) -> str:
+    """Why the model is not to be called now; empty if it may be."""
     with suppress(OSError):
         file = _file(cache, model)
         if 0 < (left := file.stat().st_mtime + PAUSE_SECONDS - time.time()) <= PAUSE_SECONDS + 2:
-            cause = file.read_text(encoding="utf-8", errors="replace")
-            raise OutageError(f"{cause}, so it is left alone for another {left:.0f} s")
+            return f"{file.read_text(encoding='utf-8', errors='replace')}, so it is left alone for another {left:.0f} s"
+    return ""
 
 
 def record(cache: Path, model: Model, error: OutageError) -> None:

@@ -1,6 +1,7 @@
 """The calls made for one question, within its bounds on calls, tokens and time."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -67,52 +68,58 @@ class Session:
     def affords(self, calls: int, tokens: int) -> bool:
         return self.calls + calls <= self._bounds.max_calls and self.tokens + tokens <= self._bounds.max_tokens
 
-    def ask(self, prompt: Prompt) -> Answer:
-        """Of the main model."""
+    def ask(self, prompt: Prompt, seconds: float = math.inf) -> Answer:
+        """Of the main model. Silence for fewer `seconds` than the deadline does not count as an outage."""
         if not self.affords(1, prompt.tokens):
             raise LlmError("the bounds allow no call; raise QUOTH_LLM_MAX_TOKENS or QUOTH_LLM_MAX_CALLS")
-        (result,) = self._run([prompt], self.main, 1.0)
+        seconds = min(seconds, self._bounds.deadline)
+        (result,) = self._run([prompt], self.main, seconds, is_hurried=seconds < self._bounds.deadline)
         if isinstance(result, LlmError):
             raise result
         return result
 
-    def ask_workers(self, prompts: Sequence[Prompt], time_share: float = 1.0) -> list[Answer | LlmError]:
+    def ask_workers(self, prompts: Sequence[Prompt], time_share: float) -> list[Answer | LlmError]:
         """In parallel, until `time_share` of the deadline has passed."""
-        is_retired = (self._worker.base_url, self._worker.id) in _retired_workers
-        return self._run(prompts, self.main if is_retired else self._worker, time_share)
+        worker = self._worker
+        is_gone = (worker.base_url, worker.id) in _retired_workers or outages.pause(self._cache, worker)
+        return self._run(prompts, self.main if is_gone else worker, self._bounds.deadline * time_share)
 
-    def _run(self, prompts: Sequence[Prompt], model: Model, time_share: float) -> list[Answer | LlmError]:
-        deadline = self._began + self._bounds.deadline * time_share
+    def _run(
+        self, prompts: Sequence[Prompt], model: Model, seconds: float, *, is_hurried: bool = False
+    ) -> list[Answer | LlmError]:
         self.calls += len(prompts)
         futures = [
-            asyncio.run_coroutine_threadsafe(self._one(model, prompt, deadline), self._loop) for prompt in prompts
+            asyncio.run_coroutine_threadsafe(self._one(model, prompt, seconds, is_hurried), self._loop)
+            for prompt in prompts
         ]
         while wait(futures, _POLL_SECONDS).not_done:
             if self._check_cancelled:
                 self._check_cancelled()
-        return [future.result() for future in futures]
+        results = [future.result() for future in futures]
+        outage = next((result for result in results if isinstance(result, OutageError)), None)
+        # A provider that answered a moment ago is slow or busy, and not down.
+        if outage and model.host not in self.has_answered:
+            outages.record(self._cache, self.main if model.host == self.main.host else model, outage)
+        return results
 
-    async def _one(self, model: Model, prompt: Prompt, deadline: float) -> Answer | LlmError:
+    async def _one(self, model: Model, prompt: Prompt, seconds: float, is_hurried: bool) -> Answer | LlmError:
+        deadline = self._began + seconds
         try:
             async with asyncio.timeout(deadline - time.monotonic()), self._turns:
                 try:
                     return await self._call(model, prompt, deadline)
                 except UnknownModelError:
-                    if model is self.main:
+                    if model == self.main:
                         raise
                     _retired_workers.add((model.base_url, model.id))
                     self.readers.pop(model.name, None)
                     return await self._call(model := self.main, prompt, deadline)
         except TimeoutError:
-            failure: LlmError = OutageError(
-                f"{model.name} gave no answer within the deadline of {self._bounds.deadline:g} s"
-            )
+            if is_hurried:
+                return LlmError(f"{model.name} gave no answer within {seconds:g} s")
+            return OutageError(f"{model.name} gave no answer within the deadline of {self._bounds.deadline:g} s")
         except LlmError as error:
-            failure = error
-        # A provider that answered a moment ago is slow or busy, and not down.
-        if isinstance(failure, OutageError) and model is self.main and model.host not in self.has_answered:
-            outages.record(self._cache, model, failure)
-        return failure
+            return error
 
     async def _call(self, model: Model, prompt: Prompt, deadline: float) -> Answer:
         self.readers[model.name] = None

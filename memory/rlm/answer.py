@@ -5,18 +5,49 @@ from dataclasses import replace
 
 from ..results import Reply
 from ..search.library import Shelf
-from . import compose, reply
-from .evidence import Evidence, Witness
+from . import compose, local, reply
+from .evidence import Evidence, Source, Witness
 from .findings import Findings, Request
+from .inquiry import Inquiry
 from .packing import Packer
 from .synthesis import Claim
 from .tokens import Count
+from .workers import place_of
 
 _NOTICE_TOKENS = 20
+_MAX_LINES = 200
+_CHANGED = "The notes changed while the model was reading them; ask again."
 
 
-def still_true(shelf: Shelf, request: Request, found: Sequence[Evidence]) -> list[Evidence]:
-    """The files may have changed while the model was reading. Gives each line as it stands now, if it does."""
+def as_things_stand(shelf: Shelf, inquiry: Inquiry, claims: Sequence[Claim]) -> tuple[Findings, list[Claim]]:
+    """The files may have changed while the model was reading. Then a new local search makes up for what is lost."""
+    request, findings, failures = inquiry.request, inquiry.findings, list(inquiry.failures)
+    cited = [line for claim in claims for line in claim.cited.values()]
+    lines = list({id(line): line for line in (*inquiry.evidence()[:_MAX_LINES], *cited)}.values())
+    evidence = _still_true(shelf, request, lines)
+    lost = set(map(_identity, lines)) - set(map(_identity, evidence))
+    if lost:
+        findings, held = local.find(shelf, request), set(map(place_of, evidence))
+        evidence += [line for line in findings.evidence if place_of(line) not in held]
+        evidence.sort(key=lambda line: -line.worth)
+        failures += [] if lost.isdisjoint(map(_identity, [*inquiry.picked, *cited])) else [_CHANGED]
+    return replace(
+        findings,
+        evidence=evidence,
+        wholes=(),
+        confidence=findings.confidence if failures or claims or findings.coverage else 0,
+        failures=list(dict.fromkeys([*failures, *inquiry.findings.failures, *shelf.failures])),
+        trace=[*inquiry.findings.trace, *inquiry.trace],
+    ), [claim for claim in claims if lost.isdisjoint(map(_identity, claim.cited.values()))]
+
+
+def _identity(line: Evidence) -> tuple[Source, int]:
+    """Unlike its place, this differs once the line has been replaced."""
+    return line.source, line.quotes[0].line
+
+
+def _still_true(shelf: Shelf, request: Request, found: Sequence[Evidence]) -> list[Evidence]:
+    """Each line as it stands now, if it does."""
     witness = Witness.of(shelf, request.selection)
 
     def again(evidence: Evidence) -> Evidence | None:
@@ -49,17 +80,17 @@ def answered_reply(findings: Findings, claims: Sequence[Claim], footer: str, req
     outcome, above = compose.opening(replace(findings, confidence=1), request, count)
     spare = request.max_tokens - count(reply.render(above, [], [footer])) - _NOTICE_TOKENS
     packer = Packer(count, spare, reply.MAX_CHARACTERS - 2000, findings.worths, request.max_files)
-    standing = {(line.source, line.quotes[0].line): line for line in findings.evidence}
-    standing |= {(c.source, c.quotes[0].line): c for line in findings.evidence if (c := line.current)}
+    standing = {_identity(line): line for line in findings.evidence}
+    standing |= {_identity(line.current): line.current for line in findings.evidence if line.current}
     kept: list[str] = []
     for claim in claims:
-        cited = [standing.get((line.source, line.quotes[0].line)) for line in claim.cited.values()]
+        cited = [standing.get(_identity(line)) for line in claim.cited.values()]
         worth = 10 / (1 + len(kept) / 100)
         lines = [replace(line, worth=worth).below(line.current) for line in cited if line]
         if len(lines) == len(cited) and packer.add_beside(str(claim), lines):
             kept.append(str(claim))
     if not kept:
-        return with_footer(findings, footer, request, count)
+        return _with_footer(findings, footer, request, count)
     left_out = (
         [f"{len(claims) - len(kept)} more claims were left out; raise `max_tokens`."] if len(kept) < len(claims) else []
     )
@@ -69,7 +100,7 @@ def answered_reply(findings: Findings, claims: Sequence[Claim], footer: str, req
     return Reply(text, outcome, tuple(blocks), "\n".join(kept), tuple(findings.trace))
 
 
-def with_footer(findings: Findings, footer: str, request: Request, count: Count) -> Reply:
+def _with_footer(findings: Findings, footer: str, request: Request, count: Count) -> Reply:
     """Evidence alone. In a very small budget, it matters more than the last line."""
     room = request.max_tokens - count(f"\n\n{footer}") - 1
     if not footer or room < request.max_tokens * 0.6:

@@ -118,7 +118,7 @@ def read_of(coverage: Coverage, read: Sequence[Evidence], line_count: int) -> st
     if not unread and not coverage.is_sample and len(read) >= line_count:
         return f"Covers every note of {coverage.span}."
     days = f"{len(unread)} of {len(coverage.days)} days ({', '.join(unread[:5])}), and " if unread else ""
-    return f"Left out of {coverage.span}: {days}the later lines of long days. Ask about fewer days for those."
+    return f"Left out of {coverage.span}: {days}lines that there was no room for. Ask about fewer days for those."
 
 
 def _nothing_found(findings: Findings, request: Request) -> str:

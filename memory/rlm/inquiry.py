@@ -14,7 +14,7 @@ from .evidence import Evidence, Witness
 from .findings import Findings, Request
 from .synthesis import Claim
 from .tokens import Count
-from .workers import Part
+from .workers import Part, place_of
 
 T = TypeVar("T")
 _READING_TIME = 0.7  # of the deadline; the rest is for synthesis
@@ -53,6 +53,7 @@ class Inquiry:
     picked: list[Evidence] = field(default_factory=list)
     searched: list[Evidence] = field(default_factory=list)
     read: list[Evidence] = field(default_factory=list)
+    covered: list[Evidence] = field(default_factory=list)  # read, and if picked, also shown to synthesis
     failures: list[str] = field(default_factory=list)
     trace: list[str] = field(default_factory=list)
 
@@ -61,19 +62,24 @@ class Inquiry:
         return DEEP if self.request.is_deep else PLAIN
 
     def run(self, session: Session) -> list[Claim]:
-        if self.findings.coverage and self.findings.confidence:
-            self._read_period(session)
-        else:
-            for number in range(self.effort.rounds):
-                if (number and session.time_used > _LAST_ROUND_STARTS) or not self._round(session, number):
-                    break
+        try:
+            if self.findings.coverage and self.findings.confidence:
+                self._read_period(session)
+            else:
+                for number in range(self.effort.rounds):
+                    if (number and session.time_used > _LAST_ROUND_STARTS) or not self._round(session, number):
+                        break
+        except LlmError as error:
+            if not self.picked or session.time_used >= 1:
+                raise
+            self.failures.append(f"{error}, so some notes went unread.")
         return self._synthesize(session)
 
     def evidence(self) -> list[Evidence]:
         """The workers' picks, then the best of the searches, each line once."""
         unique: dict[tuple[str, int], Evidence] = {}
         for line in sorted([*self.picked, *self.findings.evidence, *self.searched], key=lambda line: -line.worth):
-            unique.setdefault((line.source.path, line.quotes[0].line), line)
+            unique.setdefault(place_of(line), line)
         return list(unique.values())
 
     def consult(self, action: Callable[[Shelf], T]) -> T:
@@ -102,11 +108,11 @@ class Inquiry:
         found = [local.find(shelf, replace(self.request, query=words, keywords="")).evidence for words in plan.searches]
         fresh = [replace(line, worth=line.worth * _SEARCH_WORTH) for lines in found for line in lines[:20]]
         self.searched += [line.below(line.current) for line in fresh]
-        hits, seen = self.evidence(), {(line.source.path, line.quotes[0].line) for line in self.read}
+        hits, seen = self.evidence(), set(map(place_of, self.read))
 
         def unread(paths: Sequence[str]) -> list[list[Evidence]]:
             files = (workers.lines_of(shelf, self.request, path, hits) for path in dict.fromkeys(paths))
-            lines = ([line for line in file if (line.source.path, line.quotes[0].line) not in seen] for file in files)
+            lines = ([line for line in file if place_of(line) not in seen] for file in files)
             return list(islice(filter(None, lines), limit))
 
         leads = [line.source.path for line in chain.from_iterable(zip_longest(*(lines[:2] for lines in found))) if line]
@@ -123,9 +129,9 @@ class Inquiry:
 
     def _read(self, session: Session, queues: list[Iterator[Part]], searches: Sequence[str], tokens: int) -> None:
         """Each file's best part, then the next part of those that leave the question open."""
-        while queues and session.time_used < _READING_TIME:
-            batch = self._next_batch(session, queues, searches, tokens)
-            if not batch:
+        while batch := self._next_batch(session, queues, searches, tokens):
+            if session.time_used >= _READING_TIME:
+                self.failures.append("Reading stopped at QUOTH_LLM_DEADLINE.")
                 return
             tokens -= sum(task.prompt.tokens for task in batch)
             self._report("Reading", len(self.read), len(self.read) + sum(len(task.part) for task in batch))
@@ -142,6 +148,7 @@ class Inquiry:
                 self.trace.append(
                     f"workers: picked {len(picks)} of {len(task.part)} lines of {task.part[0].source.path}"
                 )
+            self.picked = self.consult(self._corrected) if self.picked else []
             queues = [task.rest for task, answer in done if answer.get("more") is True or not self.picked]
 
     def _next_batch(
@@ -157,14 +164,16 @@ class Inquiry:
                     spent += prompt.tokens
         return batch
 
-    def _synthesize(self, session: Session) -> list[Claim]:
-        def corrected(shelf: Shelf) -> list[Evidence]:
-            return stale.put_below_corrections(self.picked, Witness.of(shelf, self.request.selection))
+    def _corrected(self, shelf: Shelf) -> list[Evidence]:
+        """At once, because the picks are shown even if a later stage fails."""
+        return stale.put_below_corrections(self.picked, Witness.of(shelf, self.request.selection))
 
-        self.picked = self.consult(corrected) if self.picked else []
+    def _synthesize(self, session: Session) -> list[Claim]:
         findings = replace(self.findings, evidence=self.evidence())
         room = min(self.effort.quote_tokens, session.tokens_left - _PROMPT_TOKENS)
         text, citable = synthesis.quotes(findings, self.request, max(room, 100), self.count)
+        unquoted = set(map(place_of, self.picked)) - citable.keys()
+        self.covered = [line for line in self.read if place_of(line) not in unquoted]
         if not citable:
             return []
         self._report("Answering", 0, 1)

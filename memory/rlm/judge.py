@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from ..errors import InputError
+from ..errors import QuothError
 from ..llm.model import LlmError, Model
 from ..llm.resolution import resolve
 from ..settings import Settings
@@ -40,7 +40,7 @@ def correct(
         names = tuple(old.name for old in _outdated(main, settings, new, olds))
         link = replace(draft, replaces=names, project=new.entry.project, source=_JUDGED + main.name)
         linked = durable.store(ledger, link, now) if names else written
-    except (LlmError, InputError) as error:
+    except (LlmError, QuothError) as error:
         return written, [f"It was not checked against older entries: {str(error).rstrip('.')}."]
     notice = f"{main.name} judged that. If it is wrong, store the old value again."
     return replace(linked, name=written.name, place=written.place), [notice] if names else []
@@ -60,7 +60,7 @@ def _outdated(main: Model, settings: Settings, new: Standing, olds: Sequence[Sta
 
     listed = [f"{number}: {' '.join(old.entry.statement.split())[:300]}" for number, old in enumerate(olds, 1)]
     notes = "\n".join(["Older:", *listed, "", f"New: {' '.join(new.entry.statement.split())}"])
-    bounds = replace(settings.llm, deadline=min(settings.llm.deadline, _DEADLINE_SECONDS))
-    with Session(main, main, bounds, settings.cache) as session:
-        answer = session.ask(briefs.brief("judge", answers.object_of(replaces=answers.INTEGERS), notes, [], estimate))
+    prompt = briefs.brief("judge", answers.object_of(replaces=answers.INTEGERS), notes, [], estimate)
+    with Session(main, main, settings.llm, settings.cache) as session:
+        answer = session.ask(prompt, _DEADLINE_SECONDS)
     return [olds[number - 1] for number in answers.integers(answer["replaces"]) if 1 <= number <= len(olds)][:3]

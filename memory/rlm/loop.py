@@ -49,24 +49,15 @@ def _note_use(library: Library, findings: Findings) -> None:
 def _with_llm(inquiry: "Inquiry", session: "Session") -> Reply:
     from . import answer
 
-    request, claims = inquiry.request, []
+    claims = []
     try:
         with session:
             claims = inquiry.run(session)
     except LlmError as error:
         inquiry.failures.insert(0, f"{error}. This is from the local search.")
-    cited = [line for claim in claims for line in claim.cited.values()]
-    lines = {id(line): line for line in (*inquiry.evidence()[:200], *cited)}
-    findings = replace(
-        inquiry.findings,
-        evidence=inquiry.consult(lambda shelf: answer.still_true(shelf, request, list(lines.values()))),
-        wholes=(),
-        confidence=inquiry.findings.confidence if inquiry.failures or claims or inquiry.findings.coverage else 0,
-        failures=list(dict.fromkeys([*inquiry.failures, *inquiry.findings.failures])),
-        trace=[*inquiry.findings.trace, *inquiry.trace],
-    )
+    findings, claims = inquiry.consult(lambda shelf: answer.as_things_stand(shelf, inquiry, claims))
     readers = " and ".join(session.readers)
     footer = f"Read by {readers}: {session.tokens:,} tokens in {session.calls} calls." if session.has_answered else ""
     if findings.coverage and claims:
-        footer = f"{compose.read_of(findings.coverage, inquiry.read, len(inquiry.findings.evidence))}\n{footer}"
-    return answer.answered_reply(findings, claims, footer, request, inquiry.count)
+        footer = f"{compose.read_of(findings.coverage, inquiry.covered, len(inquiry.findings.evidence))}\n{footer}"
+    return answer.answered_reply(findings, claims, footer, inquiry.request, inquiry.count)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import islice
 
 from ..llm import answers
@@ -12,6 +13,7 @@ from ..search.library import Shelf
 from ..search.people import people_in
 from ..store import layout
 from ..store.gate import clean_line
+from ..store.markdown import Kind
 from . import briefs, reply
 from .evidence import Evidence, Witness
 from .excerpts import excerpt
@@ -26,6 +28,7 @@ FOUND_TOKENS = 1200
 MAX_SEARCHES = 3
 _SHORTLIST = 14
 _OTHER_FILES = 40
+_OPENING_PASSAGES = 8
 _SCHEMA = answers.object_of(files=answers.STRINGS, searches=answers.STRINGS)
 
 
@@ -76,22 +79,32 @@ def _cards(shelf: Shelf, witness: Witness, findings: Findings, read: Collection[
         if evidence.passage and evidence.source.path not in read:
             best[evidence.source.path].append(evidence)
     for path, lines in islice(best.items(), _SHORTLIST):
-        yield _card(path, [*lines[:2], *_opening(shelf, witness, path)], lines[:2], findings)
+        yield _card(
+            path, _topic(shelf, witness, path), [*lines[:2], *_opening(shelf, witness, path)], lines[:2], findings
+        )
     others = [path for path in shelf.paths() if path not in best and path not in read]
-    dated = sorted(filter(layout.day_of, others), key=lambda path: str(layout.day_of(path)), reverse=True)
-    undated = sorted(set(others) - set(dated), key=lambda path: (not path.startswith(layout.MEMORY_FOLDER), path))
+    days, until = {path: day for path in others if (day := layout.day_of(path))}, witness.selection.until or date.max
+    dated = sorted((path for path in days if days[path] <= until), key=days.__getitem__, reverse=True)
+    undated = sorted(others - days.keys(), key=lambda path: (not path.startswith(layout.MEMORY_FOLDER), path))
     for path in (*undated[: _OTHER_FILES // 2], *dated[:_OTHER_FILES]):
         if lines := _opening(shelf, witness, path):
-            yield _card(path, lines, [line for line in lines if line.quotes[0].text[0] != "#"][:1], findings)
+            body = [line for line in lines if not line.quotes[0].text.startswith("#")]
+            yield _card(path, _topic(shelf, witness, path), lines, body[:1], findings)
 
 
 def _opening(shelf: Shelf, witness: Witness, path: str) -> list[Evidence]:
-    passages = [p for p in shelf.at(path, 0, 8) if witness.selection.admits(p) and not p.is_entry]
+    passages = [p for p in shelf.at(path, 0, _OPENING_PASSAGES) if witness.selection.admits(p) and not p.is_entry]
     return [line for passage in passages for line in witness.lines(passage, 1)]
 
 
-def _card(path: str, lines: Sequence[Evidence], best: Sequence[Evidence], findings: Findings) -> str:
-    about = next((line.passage.about for line in lines if line.passage), "")
+def _topic(shelf: Shelf, witness: Witness, path: str) -> str:
+    """Nothing, once a line of the front matter has been forgotten."""
+    opening = shelf.at(path, 0, _OPENING_PASSAGES)
+    is_forgotten = any(p.kinds[index] == Kind.FRONT for p in opening if p.about for index in witness.hidden(p))
+    return opening[0].about if opening and not is_forgotten else ""
+
+
+def _card(path: str, about: str, lines: Sequence[Evidence], best: Sequence[Evidence], findings: Findings) -> str:
     fields = {
         "topic": reply.label(about, 160),
         "headings": "; ".join(list(dict.fromkeys(line.title for line in lines if line.title))[:5]),

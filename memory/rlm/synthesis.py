@@ -1,8 +1,8 @@
 """LLM synthesis: an answer whose every claim cites lines that the reply goes on to quote."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..llm import answers
 from ..llm.session import Answer
@@ -22,7 +22,8 @@ _SCHEMA = answers.object_of(
 )
 _CITATION = re.compile(r"[(\[`#\s]*(.+?):\s?L?(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?[)\]`\s]*")
 _INLINE_CITATION = re.compile(r"\s*[(\[]([^()\[\]]*\.\w{1,8}:\d+(?:[-–]\d+)?)[)\]]")
-_QUOTATION = re.compile(r'"([^"]{12,})"|“([^”]{12,})”|「([^」]{4,})」')
+# After a digit, the mark means inches.
+_QUOTATION = re.compile(r'(?<!\d)"([^"]*)"|„([^“”]*)[“”]|“([^”]*)”|«([^»]*)»|「([^」]*)」')
 
 Place = tuple[str, int]
 
@@ -44,14 +45,19 @@ def quotes(findings: Findings, request: Request, tokens: int, count: Count) -> t
     packer = Packer(count, tokens, 8 * tokens, findings.worths, request.max_files)
     packer.fill(findings.evidence)
     held = [item for line in findings.evidence for item in (line.current, line) if item and packer.holds(item)]
-    return reply.render([], packer.blocks()), places(held)
+    blocks = packer.blocks()
+    shown = {(block.path, quoted.line) for block in blocks for quoted in block.quotes}
+    return reply.render([], blocks), {place: line for place, line in _places(held).items() if place in shown}
 
 
-def places(found: Iterable[Evidence]) -> dict[Place, Evidence]:
-    """A heading or a parent line is shown along with its line, so citing it brings that line in."""
-    lines = list(found)[::-1]
-    context = {(e.source.path, quoted.line): e for e in lines for quoted in (e.parent,) if quoted}
-    return context | {(e.source.path, quoted.line): e for e in lines for quoted in e.quotes}
+def _places(found: Sequence[Evidence]) -> dict[Place, Evidence]:
+    """A parent is shown along with its line, so citing it brings that line in. A heading stands for itself."""
+    lines = found[::-1]
+    headings = [
+        replace(e, quotes=(e.heading,), parent=None, current=None) for e in lines if e.heading and not e.source.status
+    ]
+    parents = {(e.source.path, e.parent.line): e for e in lines if e.parent}
+    return parents | {(e.source.path, quoted.line): e for e in (*headings, *lines) for quoted in e.quotes}
 
 
 def prompt(text: str, request: Request, count: Count) -> Prompt:
@@ -68,7 +74,11 @@ def _checked(item: dict[str, object], citable: Mapping[Place, Evidence]) -> Clai
     text = item.get("text")
     if not isinstance(text, str) or len(text) > _LONGEST_CLAIM:
         return None
-    citations = [*answers.strings(item.get("citations"), 20), *_INLINE_CITATION.findall(text)]
+    listed = answers.strings(item.get("citations"), 20)
+    said = _words_of([citable[place] for citation in listed for place in _lines_cited(citation, citable)])
+    # A host and its port look like a citation, but the notes say them.
+    text = _INLINE_CITATION.sub(lambda match: f" {match[1]}" if _bare(match[1]) in said else match[0], text)
+    citations = [*listed, *_INLINE_CITATION.findall(text)]
     ranges = [_lines_cited(citation, citable) for citation in citations]
     text = clean_line(_INLINE_CITATION.sub("", text).encode(errors="replace").decode())
     if not (text and ranges and all(ranges)):
@@ -89,11 +99,14 @@ def _lines_cited(citation: str, citable: Mapping[Place, Evidence]) -> list[Place
 
 def _quotes_truly(text: str, cited: Sequence[Evidence]) -> bool:
     """Words that a claim puts in quotation marks must stand in the lines that it cites."""
-    source = _bare(
-        " ".join(quoted.text for line in cited for quoted in (line.heading, line.parent, *line.quotes) if quoted)
-    )
-    return all(_bare("".join(groups)).strip(".,;") in source for groups in _QUOTATION.findall(text))
+    said = _words_of(cited)
+    return all(_bare("".join(groups)).strip(" .,;:!?。，") in said for groups in _QUOTATION.findall(text))
+
+
+def _words_of(cited: Sequence[Evidence]) -> str:
+    quoted = (quote for line in cited for quote in (line.heading, line.parent, *line.quotes) if quote)
+    return _bare(" ".join(quote.text for quote in quoted))
 
 
 def _bare(text: str) -> str:
-    return fold(re.sub(r"[*_`]", "", text))
+    return fold(re.sub(r"[*_`]", "", text).replace("’", "'"))

@@ -21,6 +21,10 @@ _SCHEMA = answers.object_of(lines=answers.INTEGERS, more={"type": "boolean"})
 Part = Sequence[Evidence]
 
 
+def place_of(line: Evidence) -> tuple[str, int]:
+    return line.source.path, line.quotes[0].line
+
+
 def lines_of(shelf: Shelf, request: Request, path: str, hits: Sequence[Evidence]) -> list[Evidence]:
     """A file's lines that the request admits: those at and beside local hits first, then from its end back."""
     priority: dict[int, float] = {}
@@ -40,19 +44,20 @@ def lines_of(shelf: Shelf, request: Request, path: str, hits: Sequence[Evidence]
 
 
 def parts(lines: Sequence[Evidence], count: Count, size: int = PART_TOKENS) -> Iterator[Part]:
-    """What one worker can read is taken off the front, and the rest is split the same way."""
-    room, sources, taken = size, set(), 0
+    """As much as one worker can read at a time, from the front."""
+    part: list[Evidence] = []
+    room, headers = size, set[str]()
     for line in lines:
-        room -= sum(count(quoted.text) + 3 for quoted in line.quotes)
-        if (line.source, line.title) not in sources:
-            room -= count(reply.header(line.source.path, (*line.source.labels, line.title))) + 1
-            sources.add((line.source, line.title))
-        if room < 0 and taken:
-            break
-        taken += 1
-    if taken:
-        yield sorted(lines[:taken], key=lambda line: (line.source.path, line.quotes[0].line))
-        yield from parts(lines[taken:], count, size)
+        header = reply.header(line.source.path, (*line.source.labels, line.title))
+        tokens = sum(count(quoted.text) + 3 for quoted in line.quotes)
+        if part and tokens + (0 if header in headers else count(header) + 1) > room:
+            yield sorted(part, key=place_of)
+            part, room, headers = [], size, set()
+        room -= tokens + (0 if header in headers else count(header) + 1)
+        headers.add(header)
+        part.append(line)
+    if part:
+        yield sorted(part, key=place_of)
 
 
 def prompt(part: Part, request: Request, searches: Sequence[str], count: Count) -> Prompt:
