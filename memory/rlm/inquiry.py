@@ -177,7 +177,7 @@ class Inquiry:
         if not citable:
             return []
         self._report("Answering", 0, 1)
-        answer = session.ask(synthesis.prompt(text, self.request, self.count))
+        answer = session.ask(synthesis.prompt(text, citable, self.request, self.count))
         claims = synthesis.claims_of(answer, citable)
         self.trace.append(f"synthesis: {len(claims)} of {len(answer['claims'])} claims cite the quotes")
         if answer["claims"] and not claims:

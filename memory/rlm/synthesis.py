@@ -1,7 +1,7 @@
 """LLM synthesis: an answer whose every claim cites lines that the reply goes on to quote."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..llm import answers
@@ -60,9 +60,11 @@ def _places(found: Sequence[Evidence]) -> dict[Place, Evidence]:
     return parents | {(e.source.path, quoted.line): e for e in (*headings, *lines) for quoted in e.quotes}
 
 
-def prompt(text: str, request: Request, count: Count) -> Prompt:
+def prompt(text: str, citable: Iterable[Place], request: Request, count: Count) -> Prompt:
     length = f"Keep the claims under {max(request.max_tokens // 5, 20)} words in all."
-    return briefs.brief("synthesis", _SCHEMA, text, [*briefs.question_of(request), length], count)
+    # A small model gets the form wrong unless it is shown a real citation.
+    example = 'A citation looks like "{}:{}".'.format(*max(citable))
+    return briefs.brief("synthesis", _SCHEMA, text, [example, *briefs.question_of(request), length], count)
 
 
 def claims_of(answer: Answer, citable: Mapping[Place, Evidence]) -> list[Claim]:
