@@ -207,6 +207,7 @@ GROUPS = {
     "passage and nearby": "passage nearby",
     "file": "file",
     "speaker": "speaker",
+    "those three together": "passage nearby file speaker",
     "specific": "specific",
     "shape": "length long labelled indent heading",
     "person": "own_turn addressed",

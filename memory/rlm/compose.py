@@ -12,7 +12,7 @@ from .findings import Coverage, Findings, Request
 from .packing import Packer, score
 from .tokens import Count
 
-WEAK_BELOW = 0.45
+WEAK_BELOW = 0.4
 _WEAK_TOKENS = 1000  # a doubtful reply gets no more, whatever the budget
 _COVERAGE_TOKENS = 90
 _HIT_REACH = 2  # lines on either side that a search hit may take in
