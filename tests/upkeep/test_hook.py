@@ -106,7 +106,7 @@ def test_captures_at_once_write_each_point_once(notes, shop, tmp_path):
 @posix_only
 def test_a_capture_outlives_its_client(notes, shop, tmp_path):
     event = {"hook_event_name": "Stop", "transcript_path": str(save(tmp_path / "s1.jsonl", claude_code(TURNS)))}
-    client = WAITING_HOOK + "os.killpg(0, 9)"
+    client = f"import os, subprocess, sys; subprocess.run([sys.executable, '-c', {WAITING_HOOK!r}]); os.killpg(0, 9)"
     done = subprocess.run(
         [sys.executable, "-c", client], input=json.dumps(event).encode(), capture_output=True, start_new_session=True
     )
