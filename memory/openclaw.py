@@ -74,6 +74,11 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
+def epoch_seconds(moment: float) -> float:
+    """OpenClaw writes a time in seconds or in milliseconds."""
+    return moment / 1000 if moment > 1e11 else moment
+
+
 def load(environ: Mapping[str, str]) -> OpenClaw:
     home = Path(environ.get("OPENCLAW_HOME") or Path.home()).expanduser()
     state = _state_folder(environ, home)

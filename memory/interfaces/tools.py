@@ -7,11 +7,14 @@ from functools import cache
 from typing import Any
 
 from ..errors import InputError
+from ..store.entries import PREFIXES
+from ..store.layout import SCOPES
+from ..store.sections import VISIBILITIES
 from ..texts import prompt
 
 REQUIRED = None
-_SCOPES = ["identity", "memory", "project", "all"]
-_VISIBILITIES = ["private", "public", "learning"]
+_SCOPES = list(SCOPES)
+_VISIBILITIES = list(VISIBILITIES)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ TOOLS = (
         {"statement": REQUIRED, "type": "decision", "area": "general"}
         | dict.fromkeys(("reason", "key", "replaces", "project", "since"), "")
         | {"visibility": "private"},
-        {"type": ["decision", "preference", "fact", "policy"], "visibility": _VISIBILITIES},
+        {"type": list(PREFIXES), "visibility": _VISIBILITIES},
         writes=True,
         owner_only=True,
     ),

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import __version__
 from ..errors import SettingsError
-from ..openclaw import OpenClaw, dig, read_json5
+from ..openclaw import OpenClaw, dig, epoch_seconds, read_json5
 from .providers import Wire, provider_named
 
 _WIRES = {
@@ -84,7 +84,7 @@ def cached_copilot(claw: OpenClaw) -> Configured | None:
         or dig(cached, "domain") not in (None, "github.com")
     ):
         return None
-    if (expires / 1000 if expires > 1e11 else expires) < time.time() + 60:
+    if epoch_seconds(expires) < time.time() + 60:
         return None
     host = _COPILOT_HOST.search(token)
     headers = {"Editor-Version": f"quoth/{__version__}"}

@@ -9,7 +9,7 @@ from ..store.access import OWNER
 from ..store.append import Appended
 from ..store.durable import EntryDraft, Written
 from ..store.history import Standing, Status, same_name
-from ..store.layout import CROWDED_CHARACTERS, CROWDED_LINES, ENTRY_FILE
+from ..store.layout import ENTRY_FILE
 from ..store.logs import LogDraft
 from ..store.secrets import REDACTED
 from ..store.sections import PRIVATE
@@ -142,7 +142,5 @@ def _is_shared(target: Target) -> bool:
 
 def _crowding(written: Written) -> Iterator[str]:
     for note in written.record.notes:
-        if note.path == ENTRY_FILE and (
-            len(note.lines) > CROWDED_LINES or sum(map(len, note.lines)) + len(note.lines) > CROWDED_CHARACTERS
-        ):
+        if note.path == ENTRY_FILE and note.is_crowded:
             yield f"{ENTRY_FILE} has grown long. The user can run `quoth tidy` to move older entries out."

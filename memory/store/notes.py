@@ -27,6 +27,11 @@ class Note:
     flaws: Sequence[Flaw]
     closers: tuple[str, ...]  # lines that end what is still open at the end of the file
 
+    @property
+    def is_crowded(self) -> bool:
+        characters = sum(map(len, self.lines)) + len(self.lines)
+        return len(self.lines) > layout.CROWDED_LINES or characters > layout.CROWDED_CHARACTERS
+
     def section_at(self, line: int) -> Section:
         sections = self.outline.sections
         return sections[bisect_right(sections, line, key=lambda section: section.first_line) - 1]

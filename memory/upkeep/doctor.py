@@ -23,7 +23,6 @@ from ..store.history import REFERENCE, History, Status
 from ..store.ledger import Record
 from ..store.markdown import CONFLICT_MARKER
 from ..store.workspace import Workspace
-from .tidying import is_crowded
 
 _CROWDED = (
     f"Size: {layout.ENTRY_FILE} is over {layout.CROWDED_LINES} lines or {layout.CROWDED_CHARACTERS:,} characters, "
@@ -51,7 +50,7 @@ def examine(library: Library, settings: Settings) -> Report:
         f"Token budgets: {'exact' if is_exact else 'estimated, erring high; `quoth index` fetches the ranks'}",
         f"LLM: {choice.describe()}",
         *_last_hook_fault(settings),
-        *(_CROWDED for note in record.notes if note.path == layout.ENTRY_FILE and is_crowded(note)),
+        *(_CROWDED for note in record.notes if note.path == layout.ENTRY_FILE and note.is_crowded),
     ]
     problems = [
         *([f"{errand.trouble}; free some space or set QUOTH_CACHE"] if errand.trouble else []),

@@ -52,7 +52,7 @@ def tidy(ledger: Ledger, now: datetime, *, apply: bool) -> Report:
         lines = [f"{'Moved' if apply else 'Would move'} {what} to {where}" for what, where in moves]
         if LONG_TERM_FILE in changed:
             lines.append(f"{'Updated' if apply else 'Would update'} the contents of {LONG_TERM_FILE}")
-        stays_long = [_STAYS_LONG] if is_crowded(parse_note(ENTRY_FILE, new[ENTRY_FILE])) else []
+        stays_long = [_STAYS_LONG] if parse_note(ENTRY_FILE, new[ENTRY_FILE]).is_crowded else []
         if not (lines and apply):
             return Report("\n".join([*lines, *stays_long, _PREVIEW] if lines else ["Nothing to tidy.", *stays_long]))
         lines += [f"The files as they were are in {_back_up(workspace, old, now)}"] if changed else []
@@ -61,10 +61,6 @@ def tidy(ledger: Ledger, now: datetime, *, apply: bool) -> Report:
         for path, target in logs:
             _archive(workspace, path, target)
     return Report("\n".join([*lines, *stays_long]))
-
-
-def is_crowded(note: Note) -> bool:
-    return len(note.lines) > CROWDED_LINES or sum(map(len, note.lines)) + len(note.lines) > CROWDED_CHARACTERS
 
 
 def _to_move(note: Note, history: History) -> list[Entry]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import StorageError
-from ...openclaw import dig
+from ...openclaw import dig, epoch_seconds
 from ...store.decoding import decode
 from .streams import Transcript, lines_of
 
@@ -94,4 +94,4 @@ def _archived_events(file: Path, table: str, row: int) -> Iterator[str]:
 def _seconds(created: object, file: Path) -> float:
     if not isinstance(created, int | float):
         return file.stat().st_mtime
-    return created / 1000 if created > 1e11 else created
+    return epoch_seconds(created)

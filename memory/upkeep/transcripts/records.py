@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from ...openclaw import dig
+from ...openclaw import dig, epoch_seconds
 
 USER, ASSISTANT = "user", "assistant"
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
@@ -112,7 +112,7 @@ def _time(value: Any) -> datetime | None:
         if isinstance(value, str):
             moment = datetime.fromisoformat(value)
         else:
-            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+            moment = datetime.fromtimestamp(epoch_seconds(value), UTC)
         if 1990 < moment.year < 2999:
             return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     return None
